@@ -1,0 +1,1 @@
+"""The command line: arguments, the Spark session and the screen. No logic."""

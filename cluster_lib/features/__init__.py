@@ -1,0 +1,1 @@
+"""Columns to a matrix: decoding, unusable rows, scaling and metric. Fitted once, and saved in the model."""

@@ -1,0 +1,99 @@
+"""An Arrow column of arrays or Spark vectors, as a matrix and a verdict on each row."""
+
+from enum import IntEnum
+
+import numpy as np
+import pyarrow as pa
+
+from cluster_lib.errors import InputError
+from cluster_lib.kernels.compiled import Flags, Floats, Ints, kernel
+
+# Squares of larger values could overflow when summed.
+LARGEST_VALUE = 1e100
+MAX_FEATURES = 8192
+_SPARSE_VECTOR = 0
+
+
+class Fault(IntEnum):
+    """Why a row is unusable."""
+
+    NONE = 0
+    NULL = 1
+    LENGTH = 2
+    MISSING = 3
+    INFINITE = 4
+    ZERO = 5
+
+    @property
+    def reason(self) -> str | None:
+        return (
+            None,
+            "null features",
+            "wrong number of features",
+            "missing or NaN value",
+            "infinite or huge value",
+            "all zeros, so no direction",
+        )[self]
+
+
+def row_lengths(column: pa.Array) -> Ints:
+    """The number of features in each row; -1 for a null row."""
+    if pa.types.is_struct(column.type):
+        kind, size, _, values = column.flatten()
+        return np.where(_filled(kind, -1) == _SPARSE_VECTOR, _filled(size, -1), row_lengths(values))
+    return _filled(column.value_lengths(), -1)
+
+
+def decode(column: pa.Array, width: int) -> tuple[Floats, Ints]:
+    """A float64 matrix and each row's `Fault`. The contents of a faulty row mean nothing."""
+    lengths = row_lengths(column)
+    fits = lengths == width
+    if fits.all():
+        matrix = _dense(column, width)
+    else:
+        matrix = np.zeros((len(column), width))
+        matrix[fits] = _dense(column.filter(pa.array(fits)), width)
+    faults = np.where(fits, Fault.NONE, np.where(lengths < 0, Fault.NULL, Fault.LENGTH)).astype(np.int8)
+    odd = np.flatnonzero(_has_odd_value(matrix))
+    faults[odd] = np.where(np.isnan(matrix[odd]).any(axis=1), Fault.MISSING, Fault.INFINITE)
+    return matrix, faults
+
+
+def check_width(width: int) -> None:
+    if not 0 < width <= MAX_FEATURES:
+        raise InputError(f"Rows must have from 1 to {MAX_FEATURES:,} features, but these have {width:,}.")
+
+
+def _dense(column: pa.Array, width: int) -> Floats:
+    if not pa.types.is_struct(column.type):
+        return _floats(column).reshape(len(column), width)
+    kind, _, indices, values = column.flatten()
+    sparse = _filled(kind, -1) == _SPARSE_VECTOR
+    if not sparse.any():
+        return _dense(values, width)
+    matrix = np.zeros((len(column), width))
+    matrix[~sparse] = _dense(values.filter(pa.array(~sparse)), width)
+    indices, values = indices.filter(pa.array(sparse)), values.filter(pa.array(sparse))
+    owners = np.repeat(np.flatnonzero(sparse), row_lengths(indices))
+    matrix[owners, indices.flatten().to_numpy()] = _floats(values)
+    return matrix
+
+
+def _floats(lists: pa.Array) -> Floats:
+    """All elements, with NaN for a null one."""
+    return lists.flatten().cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+
+
+def _filled(integers: pa.Array, null: int) -> Ints:
+    return (integers.fill_null(null) if integers.null_count else integers).to_numpy()
+
+
+@kernel
+def _has_odd_value(matrix: Floats) -> Flags:
+    odd = np.empty(len(matrix), np.bool_)
+    for row in range(len(matrix)):
+        sound = 0
+        for column in range(matrix.shape[1]):
+            sound += abs(matrix[row, column]) <= LARGEST_VALUE
+        odd[row] = sound < matrix.shape[1]
+    return odd

@@ -1,0 +1,56 @@
+"""The fitted map from a features column to points whose Euclidean distances follow the metric."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from cluster_lib.errors import InputError, listing
+from cluster_lib.features.decoding import Fault, decode
+from cluster_lib.features.names import folded
+from cluster_lib.kernels.compiled import Floats, Ints, vector_kernel
+
+
+@dataclass(frozen=True)
+class FeatureMap:
+    width: int
+    metric: str
+    names: tuple[str, ...] = ()
+    divisors: Floats | None = None
+
+    def check_names(self, names: tuple[str, ...]) -> None:
+        """Refuse features that are named otherwise than in the fit, as they would be misread."""
+        if names and self.names and list(map(folded, names)) != list(map(folded, self.names)):
+            raise InputError(
+                f"The model was fitted on the features {listing(self.names)}, in that order, "
+                f"but is given {listing(names)}."
+            )
+
+    def decode(self, column: pa.Array) -> tuple[Floats, Ints]:
+        """The usable rows in the user's units, and the `Fault` of every row."""
+        matrix, faults = decode(column, self.width)
+        if self.metric == "cosine":
+            faults[(faults == Fault.NONE) & ~matrix.any(axis=1)] = Fault.ZERO
+        return (matrix[faults == Fault.NONE] if faults.any() else matrix), faults
+
+    def encode(self, rows: Floats) -> Floats:
+        if self.divisors is not None:
+            rows = rows / self.divisors
+        return _directions(rows) if self.metric == "cosine" else rows
+
+    def points(self, column: pa.Array) -> Floats:
+        return self.encode(self.decode(column)[0])
+
+
+@vector_kernel
+def _directions(rows: Floats) -> Floats:
+    directions = np.empty(rows.shape)
+    for row in range(len(rows)):
+        largest, norm = 0.0, 0.0
+        for column in range(rows.shape[1]):
+            largest = max(largest, abs(rows[row, column]))
+        for column in range(rows.shape[1]):
+            norm += (rows[row, column] / largest) ** 2
+        for column in range(rows.shape[1]):
+            directions[row, column] = rows[row, column] / largest / np.sqrt(norm)
+    return directions

@@ -1,0 +1,19 @@
+"""The input of a fit, wherever it lives."""
+
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from cluster_lib.engine.blocks import Blocks
+
+
+@dataclass(frozen=True)
+class Source:
+    columns: Blocks[pa.Array]
+    """Blocks of the features column: arrays or Spark vectors."""
+
+    identified: Blocks[pa.RecordBatch] | None
+    """The same rows as batches of `features` and `id`, if rows have ids. Ids are costly to move."""
+
+    names: tuple[str, ...]
+    """The features' names, if they have any."""

@@ -1,0 +1,36 @@
+"""Seeded hashes of row contents: the source of randomness that does not depend on row order."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cluster_lib.kernels.compiled import Floats, kernel
+
+Hashes = NDArray[np.uint64]
+
+
+def hash_rows(rows: Floats, seed: int) -> Hashes:
+    """Equal rows get equal hashes; 0.0 and -0.0 count as equal."""
+    bits = np.ascontiguousarray(rows, np.float64).view(np.uint64)
+    salts = np.random.default_rng(seed).integers(2**64, size=rows.shape[1:], dtype=np.uint64)
+    return _hash_bits(bits, salts)
+
+
+@kernel
+def _hash_bits(bits: Hashes, salts: Hashes) -> Hashes:
+    negative_zero = np.uint64(1) << np.uint64(63)
+    hashes = np.empty(len(bits), np.uint64)
+    for row in range(len(bits)):
+        total = np.uint64(0)
+        for column in range(len(salts)):
+            value = bits[row, column]
+            total += _mix((np.uint64(0) if value == negative_zero else value) ^ salts[column])
+        hashes[row] = _mix(total)
+    return hashes
+
+
+@kernel
+def _mix(value: np.uint64) -> np.uint64:
+    """The SplitMix64 finaliser."""
+    value = (value ^ (value >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    value = (value ^ (value >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return value ^ (value >> np.uint64(31))

@@ -1,0 +1,67 @@
+"""What the point methods share: features in front, public cluster ids behind."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Generic, Protocol, TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from cluster_lib.engine.blocks import Blocks
+from cluster_lib.engine.sampling import Sample
+from cluster_lib.errors import InputError
+from cluster_lib.features.decoding import Fault
+from cluster_lib.features.feature_map import FeatureMap
+from cluster_lib.features.source import Source
+from cluster_lib.features.survey import fit_features
+from cluster_lib.journal import stage
+from cluster_lib.kernels.compiled import Floats, Ints
+from cluster_lib.methods.labels import NOISE, UNUSABLE, Labels, ids_by_falling_size
+from cluster_lib.settings import PointSettings
+
+
+class Clusters(Protocol):
+    @property
+    def sizes(self) -> Floats:
+        """The rows in each cluster, as estimated in the fit."""
+
+    def assign(self, points: Floats) -> tuple[Ints, Floats]:
+        """Each point's cluster (or NOISE) and confidence, whatever other points come with it."""
+
+
+MethodClusters = TypeVar("MethodClusters", bound=Clusters)
+MethodSettings = TypeVar("MethodSettings", bound=PointSettings)
+
+
+@dataclass(frozen=True)
+class PointModel(Generic[MethodClusters]):
+    features: FeatureMap
+    clusters: MethodClusters
+    ids: Ints
+
+    def label(self, column: pa.Array) -> Labels:
+        rows, faults = self.features.decode(column)
+        cluster, certainty = self.clusters.assign(self.features.encode(rows))
+        usable = faults == Fault.NONE
+        prediction, confidence = np.full(len(column), UNUSABLE, np.int32), np.full(len(column), np.nan)
+        prediction[usable] = np.where(cluster == NOISE, NOISE, self.ids[cluster])
+        confidence[usable] = certainty
+        return Labels(prediction, confidence, faults)
+
+
+def fit_points(
+    method: Callable[[Blocks[Floats], Sample, MethodSettings], MethodClusters],
+    source: Source,
+    settings: MethodSettings,
+) -> PointModel[MethodClusters]:
+    with stage("sample rows"):
+        features, sample = fit_features(source, settings)
+    if settings.k is not None and settings.k > len(sample):
+        raise InputError(f"k is {settings.k:,}, but there are only {len(sample):,} distinct rows. Lower k.")
+    clusters = method(source.columns.map(features.points), sample, settings)
+    return PointModel(features, clusters, ids_by_falling_size(clusters.sizes))
+
+
+def fade_with_distance(confidence: Floats, remoteness: Floats) -> Floats:
+    """Confidence falls quickly beyond a remoteness of 1: the reach of the rows seen in the fit."""
+    return confidence / np.clip(remoteness, 1, 1e30) ** 8

@@ -1,0 +1,137 @@
+"""In-memory input (numpy, scipy sparse, pandas, Arrow) as a source of Arrow blocks."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import scipy.sparse
+
+from cluster_lib.engine.memory import MemoryBlocks
+from cluster_lib.errors import InputError, listing
+from cluster_lib.features.names import find_column
+from cluster_lib.features.source import Source
+from cluster_lib.settings import Settings
+
+# Cells per block: large enough to hide Python's overhead, small enough for the processor's cache.
+BLOCK_CELLS, MOST_BLOCK_ROWS = 2**20, 2**16
+
+
+def array_source(data: Any, settings: Settings) -> Source:
+    features, names = array_features(data, settings)
+    if settings.id_col is None:
+        ids = pa.array(np.arange(len(features)))
+    elif isinstance(data, pd.DataFrame | pa.Table | pa.RecordBatch):
+        ids = _column(data, find_column(settings.id_col, _column_names(data)))
+    else:
+        raise InputError("idCol needs a table. In an array, a row's id is its position.")
+    identified = [
+        pa.record_batch([features[rows], ids[rows]], ["features", "id"]) for rows in _spans(features)
+    ]
+    return Source(in_blocks(features), MemoryBlocks(identified), names)
+
+
+def in_blocks(features: pa.Array) -> MemoryBlocks[pa.Array]:
+    return MemoryBlocks([features[rows] for rows in _spans(features)])
+
+
+def array_features(
+    data: Any, settings: Settings, fitted_names: Sequence[str] | None = None
+) -> tuple[pa.Array, tuple[str, ...]]:
+    """One Arrow column of feature lists or vectors, and the features' names if they have any."""
+    if isinstance(data, pd.DataFrame | pa.Table | pa.RecordBatch):
+        return _table_features(data, settings, fitted_names)
+    if fitted_names is None and (settings.features_cols or settings.features_col != Settings.features_col):
+        raise InputError("featuresCol and featuresCols need a table, but this input has no column names.")
+    if scipy.sparse.issparse(data):
+        return _sparse_vectors(scipy.sparse.csr_array(data)), ()
+    if isinstance(data, pa.ChunkedArray):
+        data = data.combine_chunks()
+    if isinstance(data, pa.Array) and _is_list(data.type):
+        return data, ()
+    try:
+        matrix = np.ma.filled(data.astype(float), np.nan) if np.ma.isMaskedArray(data) else np.asarray(data)
+        if matrix.dtype.kind not in "fiu":
+            matrix = matrix.astype(float, casting="unsafe" if matrix.dtype.kind in "bO" else "safe")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The input must be a matrix of numbers, with one row per object: {error}") from None
+    return _lists(matrix), ()
+
+
+def _table_features(
+    table: Any, settings: Settings, fitted_names: Sequence[str] | None
+) -> tuple[pa.Array, tuple[str, ...]]:
+    available = _column_names(table)
+    named = settings.features_col != Settings.features_col or settings.features_col in available
+    if named and not settings.features_cols:
+        name = find_column(settings.features_col, available)
+        if not _is_list((column := _column(table, name)).type):
+            raise InputError(f"Column {name!r} must hold lists. For separate columns, set featuresCols.")
+        return column, ()
+    id_name = settings.id_col and fitted_names is None and find_column(settings.id_col, available)
+    others = [name for name in available if name not in (id_name, settings.id_col)]
+    names = [find_column(name, available) for name in settings.features_cols or fitted_names or others]
+    columns = [_column(table, name) for name in names]
+    if odd := [name for name, column in zip(names, columns, strict=True) if not _is_number(column.type)]:
+        raise InputError(
+            f"These columns do not hold numbers only: {listing(map(repr, odd))}. "
+            "Mend them, name one as idCol, or list the features in featuresCols."
+        )
+    cells = [column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False) for column in columns]
+    unnamed = isinstance(table, pd.DataFrame) and isinstance(table.columns, pd.RangeIndex)
+    return _lists(np.array(cells).reshape(len(names), len(table)).T), () if unnamed else tuple(names)
+
+
+def _column_names(table: Any) -> list[str]:
+    return [str(name) for name in (table.columns if isinstance(table, pd.DataFrame) else table.column_names)]
+
+
+def _column(table: Any, name: str) -> pa.Array:
+    position = _column_names(table).index(name)
+    try:
+        column = pa.array(table.iloc[:, position]) if isinstance(table, pd.DataFrame) else table[position]
+    except (pa.ArrowInvalid, pa.ArrowTypeError) as error:
+        raise InputError(f"Column {name!r} mixes values of different kinds: {error}") from None
+    return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+
+
+def _is_number(kind: pa.DataType) -> bool:
+    tests = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_boolean)
+    return any(test(kind) for test in tests)
+
+
+def _is_list(kind: pa.DataType) -> bool:
+    is_list = pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind)
+    return is_list and _is_number(kind.value_type)
+
+
+def _lists(matrix: np.ndarray) -> pa.Array:
+    if matrix.size == 0:
+        raise InputError("There are no rows to cluster." if not len(matrix) else "The rows have no features.")
+    if matrix.ndim != 2:
+        raise InputError(
+            f"The input must be a matrix with one row per object, but its shape is {matrix.shape}. "
+            "For a single feature, use reshape(-1, 1)."
+        )
+    return pa.FixedSizeListArray.from_arrays(matrix.ravel(), matrix.shape[1])
+
+
+def _sparse_vectors(matrix: scipy.sparse.csr_array) -> pa.Array:
+    """The layout of Spark's sparse vectors."""
+    if not matrix.has_canonical_format:
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+    rows, width = matrix.shape
+    offsets = pa.array(matrix.indptr, pa.int64())
+    lists = [pa.LargeListArray.from_arrays(offsets, values) for values in (matrix.indices, matrix.data)]
+    fields = [np.zeros(rows, np.int8), np.full(rows, width, np.int32), *lists]
+    return pa.StructArray.from_arrays(fields, ["type", "size", "indices", "values"])
+
+
+def _spans(features: pa.Array) -> list[slice]:
+    cells_per_row = features.nbytes / 8 / max(len(features), 1)
+    step = int(np.clip(BLOCK_CELLS / max(cells_per_row, 1), 1, MOST_BLOCK_ROWS))
+    if pa.types.is_struct(features.type):
+        step = min(step, 10_000)
+    return [slice(start, start + step) for start in range(0, len(features), step)]

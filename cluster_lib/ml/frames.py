@@ -1,0 +1,109 @@
+"""Spark DataFrames as a source of Arrow blocks, and labels as new columns."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+from pyspark.ml.linalg import VectorUDT
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+from pyspark.sql.types import ArrayType, BooleanType, DataType, NumericType, StructField
+
+from cluster_lib.engine.spark import SparkBlocks
+from cluster_lib.errors import InputError, listing
+from cluster_lib.features.names import find_column, quoted
+from cluster_lib.features.source import Source
+from cluster_lib.settings import Settings
+
+
+def frame_source(frame: DataFrame, settings: Settings) -> Source:
+    features, names = frame_features(frame, settings)
+    batches: SparkBlocks[pa.RecordBatch] = SparkBlocks(frame.select(features.alias("features")))
+    identified: SparkBlocks[pa.RecordBatch] | None = None
+    if settings.id_col:
+        ids = F.col(quoted(find_column(settings.id_col, frame.columns))).cast("string")
+        identified = SparkBlocks(frame.select(features.alias("features"), ids.alias("id")))
+    return Source(batches.map(lambda batch: batch["features"]), identified, names)
+
+
+def frame_features(
+    frame: DataFrame, settings: Settings, fitted_names: Sequence[str] = ()
+) -> tuple[Column, tuple[str, ...]]:
+    """One column of arrays or unwrapped vectors, and the features' names if they have any."""
+    separate = settings.features_cols or (() if settings.features_col in frame.columns else fitted_names)
+    if separate:
+        fields = [frame.schema[find_column(name, frame.columns)] for name in separate]
+        if odd := [f"{f.name!r} ({f.dataType.simpleString()})" for f in fields if not is_number(f.dataType)]:
+            raise InputError(f"Features must be numbers, but these columns are not: {listing(odd)}.")
+        cells = [F.col(quoted(field.name)).cast("double") for field in fields]
+        return F.array(*cells), tuple(field.name for field in fields)
+
+    field = frame.schema[find_column(settings.features_col, frame.columns)]
+    column = F.col(quoted(field.name))
+    if not is_vector(field.dataType):
+        raise InputError(
+            f"Column {field.name!r} must hold vectors or arrays of numbers, but holds "
+            f"{field.dataType.simpleString()}. For separate columns, set featuresCols."
+        )
+    if isinstance(field.dataType, ArrayType):
+        is_float = field.dataType.elementType.typeName() in ("float", "double")
+        return (column if is_float else column.cast("array<double>")), ()
+    return F.unwrap_udt(column), _assembled_names(field)
+
+
+def is_number(kind: DataType) -> bool:
+    return isinstance(kind, NumericType | BooleanType)
+
+
+def is_vector(kind: DataType) -> bool:
+    return isinstance(kind, VectorUDT) or (isinstance(kind, ArrayType) and is_number(kind.elementType))
+
+
+def _assembled_names(field: StructField) -> tuple[str, ...]:
+    """The names that a VectorAssembler leaves in the column's metadata, if every feature has one."""
+    described = (field.metadata or {}).get("ml_attr", {})
+    attributes = [one for kind in described.get("attrs", {}).values() for one in kind if "name" in one]
+    if len(attributes) != described.get("num_attrs"):
+        return ()
+    return tuple(one["name"] for one in sorted(attributes, key=lambda one: one["idx"]))
+
+
+def check_outputs_are_new(frame: DataFrame, outputs: list[str]) -> None:
+    if taken := [name for name in frame.columns if name.casefold() in map(str.casefold, outputs)]:
+        raise InputError(
+            f"The input already has a column {taken[0]!r}. Drop or rename it, or name the output otherwise."
+        )
+
+
+def with_outputs(
+    frame: DataFrame,
+    inputs: Sequence[Column],
+    compute: Callable[..., Sequence[pa.Array]],
+    outputs: dict[str, str],
+) -> DataFrame:
+    """Add columns (name to SQL type) that `compute` makes from Arrow arrays of the inputs.
+
+    This is a scalar function of the inputs alone, so the other columns never leave the JVM.
+    """
+    check_outputs_are_new(frame, list(outputs))
+    fields = [f"_{index}" for index in range(len(outputs))]
+    struct = ", ".join(f"{field} {kind}" for field, kind in zip(fields, outputs.values(), strict=True))
+
+    def on_arrow(*columns: pa.Array) -> pa.Array:
+        return pa.StructArray.from_arrays(compute(*columns), fields)
+
+    def on_pandas(*columns: pd.Series) -> pd.DataFrame:
+        arrays = [
+            pa.RecordBatch.from_pandas(one).to_struct_array() if one.ndim == 2 else pa.array(one)
+            for one in columns
+        ]
+        return pa.table(list(compute(*arrays)), fields).to_pandas()
+
+    has_arrow_udf = hasattr(F, "arrow_udf") and not frame.sparkSession.version.startswith("4.0")
+    make: Callable[..., Any] = F.arrow_udf if has_arrow_udf else F.pandas_udf
+    # Marked as nondeterministic, or else a later filter on the result would run it twice.
+    udf = make(on_arrow if has_arrow_udf else on_pandas, struct).asNondeterministic()
+    packed = "__cluster_lib_outputs"
+    unpacked = [F.col(packed)[field].alias(name) for field, name in zip(fields, outputs, strict=True)]
+    return frame.withColumn(packed, udf(*inputs)).select("*", *unpacked).drop(packed)

@@ -1,0 +1,1 @@
+"""A job from files to a finished run folder."""

@@ -1,0 +1,56 @@
+"""What a column of a table is, judged by its name, its type and a sample of its cells."""
+
+import re
+from collections.abc import Sequence
+from enum import Enum
+from typing import Any
+
+from pyspark.sql.types import BooleanType, DataType, FractionalType, IntegralType, StringType
+
+from cluster_lib.runs.numbers import is_missing, looks_numeric
+
+_ID_NAME = re.compile(
+    r"(^|[\s_.-])(?i:id|key|uuid|guid)$|[a-z](Id|ID)$"
+    r"|^(?i:id[\s_.-].*|index|row|row_?n(o|um|umber)|unnamed: 0)$"
+    r"|^__index_level_\d+__$|^(?i:(user|customer|account|item|product|order|session)id)$"
+)
+_TIME_NAME = re.compile(r"(^|[\s_.-])(?i:timestamp|ts|date|datetime|epoch)$|_at$")
+
+
+class Role(Enum):
+    NUMBER = "a number"
+    IDENTIFIER = "an identifier or row counter"
+    TIME = "a date or time"
+    TEXT = "text"
+    EMPTY = "empty"
+    OTHER = "not a number"
+
+
+def role_of(name: str, kind: DataType, sample: Sequence[Any]) -> Role:
+    if _ID_NAME.search(name):
+        return Role.IDENTIFIER
+    if _TIME_NAME.search(name) or kind.typeName().startswith(("date", "timestamp")):
+        return Role.TIME
+    if not isinstance(kind, StringType | IntegralType | FractionalType | BooleanType):
+        return Role.OTHER
+    cells = [str(cell).strip().removesuffix(".0") for cell in sample if cell is not None]
+    if not (cells := [cell for cell in cells if not is_missing(cell)]):
+        return Role.EMPTY
+    if isinstance(kind, StringType) and 2 * sum(map(looks_numeric, cells)) <= len(cells):
+        return Role.TEXT
+    return Role.IDENTIFIER if _identifies(cells) else Role.NUMBER
+
+
+def _identifies(cells: list[str]) -> bool:
+    """Whole numbers that are codes, or that avoid each other as measurements would not."""
+    if not all(re.fullmatch(r"\d+", cell, re.ASCII) for cell in cells):
+        return False
+    if any(len(cell) > 2 and cell.startswith("0") for cell in cells):
+        return True
+    numbers = set(map(int, cells))
+    if len(numbers) < max(len(cells), 5):
+        return False
+    span = max(numbers) - min(numbers) + 1
+    repeats_expected = len(numbers) ** 2 / (2 * span)
+    fixed_length = len(set(map(len, cells))) == 1 and len(cells[0]) >= 8
+    return span == len(numbers) or repeats_expected > 10 or fixed_length or max(numbers) > 2**53

@@ -1,0 +1,106 @@
+"""CSV files as a DataFrame of text columns. A row is never shifted, padded or cut."""
+
+import codecs
+
+from pyspark.sql import Column, DataFrame, Row, SparkSession
+from pyspark.sql import functions as F
+
+from cluster_lib.errors import InputError, listing
+from cluster_lib.features.names import folded
+from cluster_lib.runs.csv_layout import HEAD_BYTES, Layout, find_layout, undecodable
+from cluster_lib.runs.files import HadoopPath
+
+_RAGGED, _FILE = "__ragged", "__file"
+_TOTAL = r"(?i)^(grand )?(totals?|sum):?$"
+
+
+def read_csv(spark: SparkSession, paths: list[str], files: list[HadoopPath], encoding: str) -> DataFrame:
+    try:
+        encoding = codecs.lookup(encoding).name.removesuffix("-sig")
+    except LookupError:
+        raise InputError(f"--encoding {encoding} is not a known encoding.") from None
+    layouts = _layouts(files, encoding)
+    # Spark can split a file among tasks only where every line break ends a row.
+    whole_files = any(layout.multiline for layout in layouts) or encoding.startswith(("utf-16", "utf-32"))
+    rows = _read_rows(spark, paths, layouts, encoding, whole_files)
+    faults = _find_faults(rows, layouts[0])
+    if faults.ragged and not whole_files and faults.open_quotes:
+        rows = _read_rows(spark, paths, layouts, encoding, whole_files=True)
+        faults = _find_faults(rows, layouts[0])
+
+    width = len(layouts[0].header)
+    if faults.garbled and not (encoding == "utf-8" and _is_utf8(spark, paths)):
+        raise undecodable(faults.garbled, encoding)
+    if faults.ragged:
+        file, line = faults.ragged
+        raise InputError(
+            f"A row does not have the header's {width} fields, in {file}: {line.strip()[:200]!r} "
+            f"(rows like that: {faults.ragged_count:,}). Mend or remove it."
+        )
+    if faults.totals == 1:
+        raise InputError("One row is headed 'Total' or 'Sum'. Remove it, or it would be clustered as data.")
+    partition_names = [name for name in rows.columns[width:] if name not in (_RAGGED, _FILE)]
+    return rows.drop(_RAGGED, _FILE).toDF(*layouts[0].names, *partition_names)
+
+
+def _layouts(files: list[HadoopPath], encoding: str) -> list[Layout]:
+    found = {file.shown: find_layout(file.read(HEAD_BYTES), encoding, file.shown) for file in files}
+    layouts = {file: layout for file, layout in found.items() if layout}
+    if not layouts:
+        raise InputError(f"There are no rows to cluster: {files[0].shown} is empty.")
+    first_file, first = next(iter(layouts.items()))
+    for file, layout in layouts.items():
+        if list(map(folded, layout.names)) != list(map(folded, first.names)):
+            raise InputError(
+                f"The files' columns differ: {first_file} has {listing(first.names)}, "
+                f"but {file} has {listing(layout.names)}."
+            )
+        if len(first.names) > 1 and layout.separator != first.separator:
+            raise InputError(f"{first_file} and {file} have different separators.")
+    return list(layouts.values())
+
+
+def _cells(layout: Layout) -> list[Column]:
+    return [F.col(f"_{position}") for position in range(len(layout.header))]
+
+
+def _read_rows(
+    spark: SparkSession, paths: list[str], layouts: list[Layout], encoding: str, whole_files: bool
+) -> DataFrame:
+    """The rows below the header, with the line of a ragged row and the file of each."""
+    width = len(layouts[0].header)
+    rows = spark.read.csv(
+        paths,
+        schema=", ".join(f"{name} string" for name in [*(f"_{i}" for i in range(width)), _RAGGED]),
+        sep=layouts[0].separator,
+        escape='"',
+        encoding=encoding.replace("-le", "le").replace("-be", "be"),
+        multiLine=whole_files,
+        ignoreLeadingWhiteSpace=True,
+        ignoreTrailingWhiteSpace=True,
+        columnNameOfCorruptRecord=_RAGGED,
+    )
+    # Headers and titles are known by their content, as a task cannot tell where in a file it is.
+    not_data = {
+        "\x1f".join(filter(None, row[:width])) for one in layouts for row in [one.header, *one.above_header]
+    }
+    content = F.concat_ws("\x1f", *(F.nullif(F.trim(cell), F.lit("")) for cell in _cells(layouts[0])))
+    blank = (content == "") & ~F.coalesce(F.col(_RAGGED).rlike(r'[^\s,;|"]'), F.lit(False))
+    return rows.withColumn(_FILE, F.col("_metadata.file_name")).where(~content.isin(*not_data) & ~blank)
+
+
+def _find_faults(rows: DataFrame, layout: Layout) -> Row:
+    cells, ragged = _cells(layout), F.col(_RAGGED)
+    odd_quotes = F.regexp_count(ragged, F.lit('"')) % 2 == 1
+    return rows.agg(
+        F.min(F.when(ragged.isNotNull(), F.struct(_FILE, _RAGGED))).alias("ragged"),
+        F.count(ragged).alias("ragged_count"),
+        F.count_if(odd_quotes).alias("open_quotes"),
+        F.min(F.when(F.concat_ws("", *cells).contains("\ufffd"), F.col(_FILE))).alias("garbled"),
+        F.count_if(F.coalesce(*cells).rlike(_TOTAL)).alias("totals"),
+    ).collect()[0]
+
+
+def _is_utf8(spark: SparkSession, paths: list[str]) -> bool:
+    """Tells a replacement character that is in the file from one that decoding put there."""
+    return spark.read.text(paths).where(~F.is_valid_utf8("value")).isEmpty()

@@ -1,0 +1,84 @@
+"""The job's input as a DataFrame: files, folders, patterns or a catalog table."""
+
+import itertools
+import re
+from contextlib import suppress
+
+from py4j.protocol import Py4JJavaError
+from pyspark.errors import PySparkException
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+
+from cluster_lib.errors import InputError, listing
+from cluster_lib.runs.csv_reader import read_csv
+from cluster_lib.runs.files import HadoopPath
+from cluster_lib.runs.settings import JobSettings
+
+_FORMAT_OF_SUFFIX = {
+    "parquet": "parquet", "pq": "parquet", "orc": "orc",
+    "csv": "csv", "tsv": "csv", "txt": "csv",
+    "json": "json", "jsonl": "json", "ndjson": "json",
+}  # fmt: skip
+_CORRUPT = "_corrupt_record"
+
+
+def read_input(spark: SparkSession, location: str, job: JobSettings) -> DataFrame:
+    try:
+        path = HadoopPath(spark, location)
+        roots = [path] if path.exists() else path.matches()
+        if not roots:
+            return _read_table(spark, location, path)
+        return _read_files(spark, path, roots, job)
+    except (Py4JJavaError, PySparkException) as error:
+        raise InputError(f"Cannot read the input: {java_cause(error)}") from error
+
+
+def java_cause(error: Exception) -> str:
+    """The first line of the innermost message of an error from the JVM."""
+    if not isinstance(error, Py4JJavaError):
+        return str(error).partition("\n")[0]
+    cause = error.java_exception
+    while cause.getCause():
+        cause = cause.getCause()
+    return str(cause.getMessage() or cause.toString()).partition("\n")[0]
+
+
+def _read_table(spark: SparkSession, name: str, path: HadoopPath) -> DataFrame:
+    with suppress(PySparkException):
+        if re.fullmatch(r"[\w.`]+", name) and spark.catalog.tableExists(name):
+            return spark.table(name)
+    raise InputError(f"The input {path.shown} does not exist, as a path or as a table.")
+
+
+def _read_files(
+    spark: SparkSession, path: HadoopPath, roots: list[HadoopPath], job: JobSettings
+) -> DataFrame:
+    files = itertools.chain.from_iterable(root.data_files() for root in roots)
+    first = next(files, None)
+    if first is None:
+        raise InputError(f"There are no rows to cluster: {path.shown} holds no data files.")
+    if first.name.startswith(("_", ".")):
+        raise InputError(f"Spark skips files whose names start with '_' or '.'. Rename {first.shown}.")
+    paths = [root.literal for root in roots]
+    kind = job.format or _format_of(first)
+    if kind == "csv":
+        return read_csv(spark, paths, [first, *files], job.encoding)
+    if kind == "json":
+        return _checked_json(spark.read.json(paths, encoding=job.encoding, lineSep="\n"))
+    return spark.read.load(paths, kind, mergeSchema=True)
+
+
+def _format_of(file: HadoopPath) -> str:
+    for suffix in reversed(file.name.lower().split(".")[1:]):
+        if suffix in _FORMAT_OF_SUFFIX:
+            return _FORMAT_OF_SUFFIX[suffix]
+    formats = listing(sorted(set(_FORMAT_OF_SUFFIX.values())))
+    raise InputError(f"The name of {file.shown} does not tell its format. Give --format, one of {formats}.")
+
+
+def _checked_json(frame: DataFrame) -> DataFrame:
+    if _CORRUPT not in frame.columns:
+        return frame
+    line = frame.where(F.col(_CORRUPT).isNotNull()).head() if len(frame.columns) > 1 else None
+    example = f": {line[_CORRUPT][:200]!r}" if line else ""
+    raise InputError(f"The input must have one JSON object on each line, but a line is not one{example}.")
