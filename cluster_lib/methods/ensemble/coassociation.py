@@ -11,6 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.spatial.distance import pdist, squareform
 
+from cluster_lib.engine.sampling import Sample
 from cluster_lib.engine.threads import in_threads
 from cluster_lib.kernels.compiled import Floats, Ints, kernel
 from cluster_lib.kernels.kmeans import group_means
@@ -29,7 +30,8 @@ class Coassociation:
     cluster_weights: list[Floats]
     shares: list[csr_array]
     """Per member, clusters x atoms: the weight of the rows in both."""
-    atom_means: Floats
+    atoms: Sample
+    """Their means and masses."""
     squared_distances: Floats
     copy_pairs: Floats
     """Per atom, the ordered pairs among copies of one row, as a share of its squared mass."""
@@ -65,7 +67,7 @@ def weigh_clusters(pool: Pool, stability: list[Floats], recipe: Recipe) -> Coass
         pool,
         _cluster_weights(pool.members, stability, recipe),
         in_threads(shares_of, pool.members),
-        means,
+        Sample(means, atoms.masses),
         squareform(pdist(means, "sqeuclidean")),
         np.bincount(atoms.labels, sample.weights * (sample.weights - 1)) / atoms.masses**2,
         recipe.pair_probability == "gaussian",

@@ -5,14 +5,18 @@ from typing import NamedTuple
 import numpy as np
 import scipy.linalg
 from scipy.sparse import csr_array
+from scipy.spatial.distance import cdist
 
+from cluster_lib.engine.sampling import Sample
 from cluster_lib.kernels.compiled import Floats, Ints, vector_kernel
+from cluster_lib.kernels.kmeans import group_means
 from cluster_lib.methods.ensemble.settings import Recipe
 
 # No side of a split may hold under this share of an average cluster; smaller groups are `rare_groups`.
 SIZE_FLOOR = 0.1
 # A faint complete graph is added, so that the cuts of a disconnected graph have an order too.
 BACKGROUND = 1e-6
+NEGLIGIBLE_GAIN = 1e-6
 # From this size up, inverse iteration on a few vectors beats a full eigendecomposition.
 LARGE_PART, SUBSPACE, INVERSE_ITERATIONS = 60, 8, 6
 
@@ -23,13 +27,13 @@ class Split(NamedTuple):
     right: Ints
 
 
-def consensus(graph: Floats, masses: Floats, k: int, recipe: Recipe) -> Ints:
+def consensus(graph: Floats, atoms: Sample, k: int, recipe: Recipe) -> Ints:
     """Each atom's group. Splitting past k and merging back mends early cuts that later look poor."""
-    parts = k + k // 2 + 2 if recipe.oversplit else k
+    masses, parts = atoms.weights, k + k // 2 + 2 if recipe.oversplit else k
     groups, _ = split_best_first(graph, masses, parts, SIZE_FLOOR * masses.sum() / k, recipe.eigenvectors)
     if groups.max() + 1 < k:
         groups, _ = split_best_first(graph, masses, k, 0.0, recipe.eigenvectors)
-    return merge_down(graph, groups, k)
+    return merge_down(graph, atoms, groups, k)
 
 
 def split_best_first(
@@ -110,7 +114,7 @@ def _best_threshold(
     return best, best_position
 
 
-def merge_down(graph: Floats, groups: Ints, k: int) -> Ints:
+def merge_down(graph: Floats, atoms: Sample, groups: Ints, k: int) -> Ints:
     """Greedily merge the pair of groups whose union lowers the total Ncut most, until k are left."""
     between = _between_groups(graph, groups)
     while len(between) > k:
@@ -119,12 +123,22 @@ def merge_down(graph: Floats, groups: Ints, k: int) -> Ints:
         apart = cuts / volumes
         change = (cuts[:, None] + cuts - 2 * between) / (volumes[:, None] + volumes) - apart[:, None] - apart
         np.fill_diagonal(change, np.inf)
+        if change.min() > -NEGLIGIBLE_GAIN:  # no member links these groups, so only their places can decide
+            change = _ward_costs(atoms, groups)
         kept, gone = sorted(divmod(int(change.argmin()), len(between)))
         between[kept] += between[gone]
         between[:, kept] += between[:, gone]
         between = np.delete(np.delete(between, gone, axis=0), gone, axis=1)
         groups = np.where(groups == gone, kept, groups - (groups > gone))
     return groups
+
+
+def _ward_costs(atoms: Sample, groups: Ints) -> Floats:
+    """How much merging each pair of groups would add to the SSE."""
+    means, masses = group_means(atoms.rows, atoms.weights, groups, int(groups.max()) + 1)
+    costs = cdist(means, means, "sqeuclidean") / (1 / masses[:, None] + 1 / masses)
+    np.fill_diagonal(costs, np.inf)
+    return costs
 
 
 def total_ncut(graph: Floats, groups: Ints) -> float:

@@ -13,7 +13,7 @@ MOST_FEATURES = 64
 # The guard compares this many real and simulated rows by the distance to their fifth real neighbour.
 GUARD_ROWS, GUARD_NEIGHBOUR = 3000, 5
 # Simulated rows may lie this much farther from real ones, in log distance, than real ones do.
-MOST_MISFIT = 0.03
+MOST_MISFIT = 0.05
 
 
 def refine(sample: Sample, groups: Ints, seed: int) -> tuple[Mixture, Ints] | None:

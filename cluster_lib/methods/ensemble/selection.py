@@ -17,19 +17,18 @@ def select_members(
     coassociation: Coassociation, similarity: Floats, k: int, recipe: Recipe
 ) -> tuple[list[int], Ints]:
     """The members kept, and each atom's group in their consensus."""
-    pool = coassociation.pool
-    order = rank_members(pool, similarity)
+    order = rank_members(coassociation.pool, similarity)
     cost_of = _judge(coassociation, recipe)
 
     kept = order[: recipe.first_members]
     graph = coassociation.graph(kept)
-    groups = consensus(graph, pool.atoms.masses, k, recipe)
+    groups = consensus(graph, coassociation.atoms, k, recipe)
     for start in range(recipe.first_members, len(order), recipe.members_per_trial):
         if len(kept) >= recipe.most_members:
             break
         newcomers = order[start : start + recipe.members_per_trial]
         trial_graph = graph + coassociation.graph(newcomers)
-        trial_groups = consensus(trial_graph, pool.atoms.masses, k, recipe)
+        trial_groups = consensus(trial_graph, coassociation.atoms, k, recipe)
         if cost_of(trial_groups) <= cost_of(groups) + 1e-9:
             kept, graph, groups = kept + newcomers, trial_graph, trial_groups
     return kept, groups
@@ -47,7 +46,7 @@ def rank_members(pool: Pool, similarity: Floats) -> list[int]:
 def _judge(coassociation: Coassociation, recipe: Recipe) -> Callable[[Ints], float]:
     if recipe.judge == "ncut":
         return partial(total_ncut, coassociation.graph(range(recipe.pool_size)))
-    means, masses = coassociation.atom_means, coassociation.pool.atoms.masses
+    means, masses = coassociation.atoms.rows, coassociation.atoms.weights
 
     def sse(groups: Ints) -> float:
         centres = group_means(means, masses, groups, int(groups.max()) + 1)[0]

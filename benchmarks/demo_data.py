@@ -1,0 +1,24 @@
+"""The data of `make demo`: two moons, a ring with a blob inside, and a far group of 60 rows."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.datasets import make_moons
+
+
+def demo_points() -> np.ndarray:
+    rng = np.random.default_rng(0)
+    moons = make_moons(100_000, noise=0.05, random_state=0)[0]
+    angles = rng.uniform(0, 2 * np.pi, 70_000)
+    ring = np.c_[np.cos(angles), np.sin(angles)] * rng.normal(1.2, 0.05, (len(angles), 1)) + (4.5, 0)
+    return np.vstack(
+        [moons, ring, rng.normal((4.5, 0), 0.15, (29_940, 2)), rng.normal((9, 5), 0.05, (60, 2))]
+    )
+
+
+if __name__ == "__main__":
+    path = Path(sys.argv[1])
+    path.parent.mkdir(parents=True, exist_ok=True)
+    pd.DataFrame(demo_points(), columns=["x", "y"]).rename_axis("id").reset_index().to_parquet(path)

@@ -1,0 +1,53 @@
+"""Generated data, with its true labels."""
+
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+Labelled = tuple[np.ndarray, np.ndarray]
+ROWS_PER_FILE = 500_000
+
+
+def gaussians(rows: int, width: int, k: int = 20, seed: int = 0) -> Labelled:
+    """Unit-variance Gaussians with sizes up to 10 to 1. Centres have spread 12 in 2-D, and 1 otherwise."""
+    rng = np.random.default_rng(seed)
+    centres = rng.normal(size=(k, width)) * (12 if width == 2 else 1)
+    shares = np.linspace(1, 10, k)
+    labels = rng.choice(k, rows, p=shares / shares.sum())
+    points = rng.normal(size=(rows, width))
+    points += centres[labels]
+    return points, labels
+
+
+def with_far_group(points: np.ndarray, labels: np.ndarray, rows: int) -> Labelled:
+    """The last rows become a new group, 30 spreads beyond the outermost row."""
+    points, labels = points.copy(), labels.copy()
+    outermost = points[points[:, 0].argmax()] + 30 * np.eye(points.shape[1])[0]
+    points[-rows:] = outermost + np.random.default_rng(1).normal(size=(rows, points.shape[1]))
+    labels[-rows:] = labels.max() + 1
+    return points, labels
+
+
+def with_outliers(points: np.ndarray, labels: np.ndarray, rows: int) -> Labelled:
+    """The last rows are scattered over three times the data's range, with label -1."""
+    points, labels = points.copy(), labels.copy()
+    points[-rows:] = np.random.default_rng(1).uniform(-3, 3, (rows, points.shape[1])) * np.abs(points).max()
+    labels[-rows:] = -1
+    return points, labels
+
+
+def write_points(points: np.ndarray, folder: Path) -> str:
+    """Parquet files of `id` (the row's position) and `features` (an array of doubles)."""
+    folder.mkdir(parents=True)
+    for start in range(0, len(points), ROWS_PER_FILE):
+        part = points[start : start + ROWS_PER_FILE]
+        features = pa.ListArray.from_arrays(np.arange(len(part) + 1) * part.shape[1], part.ravel())
+        table = pa.table({"id": start + np.arange(len(part)), "features": features})
+        pq.write_table(table, folder / f"part-{start:010}.parquet", row_group_size=ROWS_PER_FILE // 4)
+    return str(folder)
+
+
+def read_labels(folder: str | Path) -> np.ndarray:
+    return pq.read_table(folder, columns=["id", "prediction"]).sort_by("id")["prediction"].to_numpy()

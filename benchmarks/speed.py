@@ -1,0 +1,114 @@
+"""Speed and scale on generated data: python -m benchmarks.speed [part ...]. Run it on a quiet machine."""
+
+import argparse
+import tempfile
+import warnings
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+from pyspark.ml.clustering import KMeans
+from sklearn.metrics import adjusted_rand_score
+
+from benchmarks.generated import gaussians, with_far_group, with_outliers, write_points
+from benchmarks.on_spark import (
+    Result,
+    by_estimator,
+    by_mllib,
+    cold_command,
+    read_and_write,
+    timed_job,
+    warm_session,
+)
+from benchmarks.reporting import print_table
+from cluster_lib import EnsembleClustering
+
+ROWS, K, RARE_ROWS = 4_000_000, 20, 400
+SEPARATE_EXECUTORS = ["--master", "local-cluster[2,1,4096]", "--driver-memory", "2g"]
+SEPARATE_EXECUTORS += ["--executor-memory", "4g", "--conf", "spark.ui.enabled=false"]
+
+Rows = Iterator[list[object]]
+
+
+def against_kmeans(scratch: Path) -> None:
+    def rows() -> Rows:
+        for width in (32, 2):
+            points, truth = gaussians(ROWS, width)
+            source = write_points(points, scratch / f"{width}")
+            del points
+            peers = {
+                f"MLlib KMeans, {solver} solver{', cached' * cache}": timed_job(
+                    spark, source, truth, by_mllib(KMeans(k=K, seed=0, solver=solver), cache)
+                )
+                for solver in ("row", "block")
+                for cache in (False, True)
+            }
+            ours = {"ensemble": timed_job(spark, source, truth, by_estimator(EnsembleClustering(k=K)), 2)}
+            yield from _beside_fastest_peer(width, ours, peers)
+            yield [
+                width,
+                "read and write only",
+                f"{timed_job(spark, source, truth, read_and_write).seconds:.1f}",
+                "",
+                "",
+            ]
+
+    with warm_session() as spark:
+        print_table(f"On Spark: {ROWS:,} rows, k={K}", ["Width", "Job", "Seconds", "Speed-up", "ARI"], rows())
+
+
+def _beside_fastest_peer(case: object, ours: dict[str, Result], peers: dict[str, Result]) -> Rows:
+    fastest = min(peer.seconds for peer in peers.values())
+    for name, result in (ours | peers).items():
+        yield [case, name, f"{result.seconds:.1f}", f"{fastest / result.seconds:.1f}x", result.ari]
+
+
+def command_line(scratch: Path) -> None:
+    def rows() -> Rows:
+        for count, width in ((1000, 32), (ROWS // 10, 32), (ROWS, 32), (ROWS, 2)):
+            source = write_points(gaussians(count, width)[0], scratch / f"{count}x{width}")
+            for method in ("ensemble",):
+                arguments = [method, source, "--k", str(K), "--id", "id", "--out"]
+                local = cold_command([*arguments, f"{source}-{method}-local"])
+                apart = cold_command([*arguments, f"{source}-{method}-apart"], SEPARATE_EXECUTORS)
+                times = [f"{local.seconds:.1f}", f"{apart.seconds:.1f}"]
+                yield [method, f"{count:,} x {width}", *times, apart.driver_python_mb, apart.driver_jvm_mb]
+
+    headings = ["Method", "Input", "Local, s", "Two executors, s", "Driver's Python, MB", "Driver's JVM, MB"]
+    print_table("The command line from cold, and the driver's peak memory", headings, rows())
+
+
+def rare_groups(scratch: Path) -> None:
+    def rows() -> Rows:
+        for width in (2, 32):
+            base = gaussians(ROWS, width)
+            for case, alter, k in (("far group", with_far_group, K + 1), ("outliers", with_outliers, K)):
+                points, truth = alter(*base, RARE_ROWS)
+                for name, estimator in (("ensemble", EnsembleClustering),):
+                    found = estimator(k=k).fit(points).predict(points)
+                    rare, sizes = found[-RARE_ROWS:], np.bincount(found)
+                    alone = int((np.bincount(rare, minlength=k) > sizes / 2)[rare].sum())
+                    yield [name, width, case, alone, adjusted_rand_score(truth, found)]
+
+    headings = ["Method", "Width", f"The {RARE_ROWS} rows", "In clusters of their own", "ARI"]
+    print_table(f"Rare rows among {ROWS:,}", headings, rows())
+
+
+PARTS: dict[str, Callable[[Path], None]] = {
+    "kmeans": against_kmeans,
+    "command": command_line,
+    "rare": rare_groups,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(PARTS), help=", ".join(PARTS))
+    warnings.simplefilter("ignore")
+    for part in parser.parse_args().parts:
+        with tempfile.TemporaryDirectory() as scratch:
+            PARTS[part](Path(scratch))
+
+
+if __name__ == "__main__":
+    main()
