@@ -35,7 +35,7 @@ PEERS: dict[str, Clusterer] = {
     "Gaussian mixture": lambda points, k, seed: GaussianMixture(k, random_state=seed).fit_predict(points),
     "k-means": lambda points, k, seed: KMeans(k, n_init=10, random_state=seed).fit_predict(points),
 }
-ESTIMATORS = {"ensemble": "EnsembleClustering"}
+ESTIMATORS = {"ensemble": "EnsembleClustering", "tree": "TreeClustering"}
 
 
 def read_points(path: Path) -> PointSet:

@@ -21,6 +21,15 @@ def gaussians(rows: int, width: int, k: int = 20, seed: int = 0) -> Labelled:
     return points, labels
 
 
+def embeddings(rows: int, width: int, k: int = 20) -> Labelled:
+    """Like sentence embeddings: a third of a row's squared length is its group's, and lengths vary."""
+    rng = np.random.default_rng(0)
+    labels = rng.integers(k, size=rows)
+    points = rng.normal(size=(rows, width))
+    points += rng.normal(size=(k, width))[labels] / np.sqrt(2)
+    return points * rng.lognormal(0, 0.5, (rows, 1)), labels
+
+
 def with_far_group(points: np.ndarray, labels: np.ndarray, rows: int) -> Labelled:
     """The last rows become a new group, 30 spreads beyond the outermost row."""
     points, labels = points.copy(), labels.copy()

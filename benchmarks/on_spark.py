@@ -17,7 +17,11 @@ from pyspark.sql import functions as F
 from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.generated import read_labels
-from benchmarks.reporting import seconds
+from benchmarks.reporting import Rows, seconds
+
+ROWS, K = 4_000_000, 20
+SEPARATE_EXECUTORS = ["--master", "local-cluster[2,1,4096]", "--driver-memory", "2g"]
+SEPARATE_EXECUTORS += ["--executor-memory", "4g", "--conf", "spark.ui.enabled=false"]
 
 
 class Result(NamedTuple):
@@ -61,6 +65,12 @@ def timed_job(
         job(spark.read.parquet(source).where(F.col("id") % max(len(truth) // 30_000, 1) == 0))
         elapsed = seconds(lambda: job(spark.read.parquet(source)), repeats)
         return Result(elapsed, adjusted_rand_score(truth, read_labels(f"{scratch}/labels")))
+
+
+def beside_fastest_peer(case: object, ours: dict[str, Result], peers: dict[str, Result]) -> Rows:
+    fastest = min(peer.seconds for peer in peers.values())
+    for name, result in (ours | peers).items():
+        yield [case, name, f"{result.seconds:.1f}", f"{fastest / result.seconds:.1f}x", result.ari]
 
 
 def by_estimator(estimator: Any) -> Callable[[DataFrame], DataFrame]:

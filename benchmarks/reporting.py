@@ -1,8 +1,10 @@
 """Timing, and printing results as Markdown tables."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
+
+Rows = Iterator[list[object]]
 
 
 def seconds(action: Callable[[], Any], repeats: int = 1) -> float:

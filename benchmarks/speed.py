@@ -3,16 +3,20 @@
 import argparse
 import tempfile
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 from pyspark.ml.clustering import KMeans
 from sklearn.metrics import adjusted_rand_score
 
+from benchmarks import tree_speed
 from benchmarks.generated import gaussians, with_far_group, with_outliers, write_points
 from benchmarks.on_spark import (
-    Result,
+    ROWS,
+    SEPARATE_EXECUTORS,
+    K,
+    beside_fastest_peer,
     by_estimator,
     by_mllib,
     cold_command,
@@ -20,14 +24,10 @@ from benchmarks.on_spark import (
     timed_job,
     warm_session,
 )
-from benchmarks.reporting import print_table
-from cluster_lib import EnsembleClustering
+from benchmarks.reporting import Rows, print_table
+from cluster_lib import EnsembleClustering, TreeClustering
 
-ROWS, K, RARE_ROWS = 4_000_000, 20, 400
-SEPARATE_EXECUTORS = ["--master", "local-cluster[2,1,4096]", "--driver-memory", "2g"]
-SEPARATE_EXECUTORS += ["--executor-memory", "4g", "--conf", "spark.ui.enabled=false"]
-
-Rows = Iterator[list[object]]
+RARE_ROWS = 400
 
 
 def against_kmeans(scratch: Path) -> None:
@@ -44,7 +44,7 @@ def against_kmeans(scratch: Path) -> None:
                 for cache in (False, True)
             }
             ours = {"ensemble": timed_job(spark, source, truth, by_estimator(EnsembleClustering(k=K)), 2)}
-            yield from _beside_fastest_peer(width, ours, peers)
+            yield from beside_fastest_peer(width, ours, peers)
             yield [
                 width,
                 "read and write only",
@@ -57,17 +57,11 @@ def against_kmeans(scratch: Path) -> None:
         print_table(f"On Spark: {ROWS:,} rows, k={K}", ["Width", "Job", "Seconds", "Speed-up", "ARI"], rows())
 
 
-def _beside_fastest_peer(case: object, ours: dict[str, Result], peers: dict[str, Result]) -> Rows:
-    fastest = min(peer.seconds for peer in peers.values())
-    for name, result in (ours | peers).items():
-        yield [case, name, f"{result.seconds:.1f}", f"{fastest / result.seconds:.1f}x", result.ari]
-
-
 def command_line(scratch: Path) -> None:
     def rows() -> Rows:
         for count, width in ((1000, 32), (ROWS // 10, 32), (ROWS, 32), (ROWS, 2)):
             source = write_points(gaussians(count, width)[0], scratch / f"{count}x{width}")
-            for method in ("ensemble",):
+            for method in ("ensemble", "tree"):
                 arguments = [method, source, "--k", str(K), "--id", "id", "--out"]
                 local = cold_command([*arguments, f"{source}-{method}-local"])
                 apart = cold_command([*arguments, f"{source}-{method}-apart"], SEPARATE_EXECUTORS)
@@ -84,7 +78,7 @@ def rare_groups(scratch: Path) -> None:
             base = gaussians(ROWS, width)
             for case, alter, k in (("far group", with_far_group, K + 1), ("outliers", with_outliers, K)):
                 points, truth = alter(*base, RARE_ROWS)
-                for name, estimator in (("ensemble", EnsembleClustering),):
+                for name, estimator in (("ensemble", EnsembleClustering), ("tree", TreeClustering)):
                     found = estimator(k=k).fit(points).predict(points)
                     rare, sizes = found[-RARE_ROWS:], np.bincount(found)
                     alone = int((np.bincount(rare, minlength=k) > sizes / 2)[rare].sum())
@@ -96,6 +90,10 @@ def rare_groups(scratch: Path) -> None:
 
 PARTS: dict[str, Callable[[Path], None]] = {
     "kmeans": against_kmeans,
+    "bisecting": tree_speed.against_bisecting,
+    "tree-memory": tree_speed.in_memory,
+    "tree-scale": tree_speed.at_scale,
+    "tree-weight": tree_speed.bridged_weight,
     "command": command_line,
     "rare": rare_groups,
 }

@@ -10,12 +10,16 @@ if TYPE_CHECKING:
     from cluster_lib.errors import InputError as InputError
     from cluster_lib.ml.ensemble import EnsembleClustering as EnsembleClustering
     from cluster_lib.ml.ensemble import EnsembleClusteringModel as EnsembleClusteringModel
+    from cluster_lib.ml.tree import TreeClustering as TreeClustering
+    from cluster_lib.ml.tree import TreeClusteringModel as TreeClusteringModel
 
 __version__ = "0.1.0"
 
 _MODULE_OF = {
     "EnsembleClustering": "ml.ensemble",
     "EnsembleClusteringModel": "ml.ensemble",
+    "TreeClustering": "ml.tree",
+    "TreeClusteringModel": "ml.tree",
     "InputError": "errors",
 }
 __all__ = list(_MODULE_OF)

@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 from sklearn.metrics import adjusted_rand_score
 
-from cluster_lib import EnsembleClustering
+from cluster_lib import EnsembleClustering, TreeClustering
 
 ROOT = Path(__file__).parents[1]
-POINT_METHODS = [EnsembleClustering]
+POINT_METHODS = [EnsembleClustering, TreeClustering]
 
 
 def blobs(centres, sizes, spread=1.0, seed=0):

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, NoReturn
 from cluster_lib import __version__
 from cluster_lib.errors import InputError
 from cluster_lib.methods.ensemble.settings import EnsembleSettings
+from cluster_lib.methods.tree.settings import TreeSettings
 from cluster_lib.runs.settings import JobSettings
 from cluster_lib.settings import Setting, Settings, declared
 
@@ -20,6 +21,7 @@ class Method(NamedTuple):
 
 METHODS = {
     "ensemble": Method("EnsembleClustering", EnsembleSettings, "Cluster by the consensus of many k-means."),
+    "tree": Method("TreeClustering", TreeSettings, "Cluster by cutting a minimum spanning tree."),
 }
 
 

@@ -30,8 +30,7 @@ class Tally:
     @classmethod
     def of(cls, rows: Floats, seed: int) -> Self:
         hashes = hash_rows(rows, seed)
-        order = np.argsort(hashes)
-        starts = _run_starts(hashes[order])
+        order, starts = sorted_runs(hashes)
         return cls(hashes[order[starts]], rows[order[starts]], np.diff(starts, append=len(rows)))
 
     @classmethod
@@ -60,6 +59,12 @@ class Tally:
         return Tally(kept.hashes, kept.rows, kept.counts - discount)
 
 
+def sorted_runs(hashes: Hashes) -> tuple[Ints, Ints]:
+    """The order that sorts the hashes, and where in it each run of equal ones starts."""
+    order = np.argsort(hashes)
+    return order, _run_starts(hashes[order])
+
+
 def _run_starts(ordered: Hashes) -> Ints:
     return np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1]][: len(ordered)])
 
@@ -70,6 +75,8 @@ class Sample:
 
     rows: Floats
     weights: Floats
+    distinct_per_row: float = 1.0
+    """How many distinct input rows there are for each one here."""
 
     @property
     def row_count(self) -> int:
@@ -79,12 +86,12 @@ class Sample:
         return len(self.rows)
 
     def __getitem__(self, chosen: slice | Flags) -> "Sample":
-        return Sample(self.rows[chosen], self.weights[chosen])
+        return Sample(self.rows[chosen], self.weights[chosen], self.distinct_per_row)
 
     def with_rows(self, rows: Floats, seed: int) -> "Sample":
         """The sample after a map of its rows, which may have made some of them equal."""
         _, first, merged = np.unique(hash_rows(rows, seed), return_index=True, return_inverse=True)
-        return Sample(rows[first], np.bincount(merged, self.weights).astype(float))
+        return Sample(rows[first], np.bincount(merged, self.weights).astype(float), self.distinct_per_row)
 
 
 @dataclass(frozen=True)
@@ -118,8 +125,9 @@ class Draw:
         rest = self.smallest[~np.isin(self.smallest.hashes, piles.hashes)]
         # A much-repeated row that was drawn by luck must not stand for more than a pile would.
         counts = np.minimum(rest.counts, max(1.0, PILE_SHARE * rest.counts.sum()))
-        weights = counts * (max(self.row_count - piles.counts.sum(), counts.sum()) / counts.sum())
-        return Sample(np.vstack([rest.rows, piles.rows]), np.r_[weights, piles.counts])
+        others = max(self.row_count - piles.counts.sum(), rest.counts.sum())
+        weights = np.r_[counts * (others / counts.sum()), piles.counts]
+        return Sample(np.vstack([rest.rows, piles.rows]), weights, float(others / rest.counts.sum()))
 
     def _piles(self, points: Blocks[Floats], seed: int) -> Tally:
         least = PILE_SHARE * self.row_count

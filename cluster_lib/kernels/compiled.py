@@ -13,11 +13,15 @@ Floats = NDArray[np.floating]
 Ints = NDArray[np.integer]
 Flags = NDArray[np.bool_]
 
+# Kernels index with unsigned integers where numba's check for negative indices would cost. This undoes it.
+signed: Callable[[Any], int] = cast(Any, np.int64)
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def _compile(function: Function, **options: Any) -> Function:
-    dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    # Without inlining, each call of a small helper would count references to its arrays, atomically.
+    dispatcher = numba.njit(nogil=True, error_model="numpy", forceinline=True, **options)(function)
     # Numba's cache fails at the first call inside a zip, and right here when no folder is writable.
     if Path(function.__code__.co_filename).is_file():
         with suppress(RuntimeError):

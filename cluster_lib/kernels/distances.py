@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cluster_lib.kernels.compiled import Floats, kernel, vector_kernel
+from cluster_lib.kernels.compiled import Floats, Ints, kernel, vector_kernel
 
 # A row with a larger squared norm could overflow float32, so it skips the screen.
 SCREEN_LIMIT = 1e30
@@ -65,3 +65,34 @@ def squared_distance(left: Floats, i: int, right: Floats, j: int) -> float:
         step = left[i, column] - right[j, column]
         total += step * step
     return total
+
+
+@kernel
+def candidate_lists(count: int) -> tuple[Ints, Floats]:
+    """Room for the candidates of `keep_nearest`: three times the count, a leaf's worth, and padding."""
+    return np.empty(3 * count + 80, np.int32), np.empty(3 * count + 80)
+
+
+@vector_kernel
+def keep_nearest(found: Ints, found_at: Floats, held: int, nearest: Ints, distances: Floats, row: int) -> int:
+    """Sort the nearest of `held` candidates into a row's lists, drop the rest, and return how many stay.
+
+    Ranking by counting is quadratic, but has no branches to mispredict, which wins on short lists.
+    """
+    count = nearest.shape[1]
+    for rank in range(count):
+        nearest[row, rank] = -1
+    padded = (held + 15) // 16 * 16  # whole SIMD rounds only
+    for spare in range(16):
+        found_at[held + spare] = np.inf
+    for candidate in range(np.uint64(held)):
+        distance, rank = found_at[candidate], 0
+        for other in range(np.uint64(padded)):
+            rank += found_at[other] < distance
+        while rank < count and nearest[row, rank] >= 0:
+            rank += 1
+        if rank < count:
+            nearest[row, rank], distances[row, rank] = found[candidate], distance
+    for rank in range(count):
+        found[rank], found_at[rank] = nearest[row, rank], distances[row, rank]
+    return count

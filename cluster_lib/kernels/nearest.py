@@ -5,6 +5,8 @@ import numpy as np
 from cluster_lib.kernels.compiled import Floats, Ints, kernel, vector_kernel
 from cluster_lib.kernels.distances import (
     Screen,
+    candidate_lists,
+    keep_nearest,
     load_tile,
     screen_of,
     shortlist_bound,
@@ -13,16 +15,28 @@ from cluster_lib.kernels.distances import (
 
 # A tile of scores against a few hundred centres stays in the second-level cache.
 TILE_ROWS = 128
+_NO_GROUPS = np.empty(0, np.int64)
 
 
 def nearest_centre(rows: Floats, centres: Floats) -> tuple[Ints, Floats]:
     """Each row's nearest centre (the first, on a tie) and its squared distance, exactly."""
+    return nearest_foreign(rows, centres, _NO_GROUPS, _NO_GROUPS)
+
+
+def nearest_foreign(
+    rows: Floats, centres: Floats, row_groups: Ints, centre_groups: Ints
+) -> tuple[Ints, Floats]:
+    """As `nearest_centre`, among the centres outside each row's own group, of which there must be one."""
     centres = np.ascontiguousarray(centres, np.float64)
-    return _search(np.ascontiguousarray(rows, np.float64), centres, screen_of(centres))
+    return _search(
+        np.ascontiguousarray(rows, np.float64), centres, screen_of(centres), row_groups, centre_groups
+    )
 
 
 @kernel
-def _search(rows: Floats, centres: Floats, screen: Screen) -> tuple[Ints, Floats]:
+def _search(
+    rows: Floats, centres: Floats, screen: Screen, row_groups: Ints, centre_groups: Ints
+) -> tuple[Ints, Floats]:
     nearest = np.empty(len(rows), np.int32)
     distances = np.empty(len(rows))
     tile = np.zeros((TILE_ROWS, rows.shape[1] + 1), np.float32)
@@ -34,6 +48,9 @@ def _search(rows: Floats, centres: Floats, screen: Screen) -> tuple[Ints, Floats
         np.dot(tile[:count], screen.table, scores[:count])
         for offset in range(count):
             row = start + offset
+            for centre in range(len(centre_groups)):
+                if centre_groups[centre] == row_groups[row]:
+                    scores[offset, centre] = 3e38
             bound = shortlist_bound(_least(scores, offset), norms[offset], screen.rounding)
             candidates, winner = _shortlist(scores, offset, bound)
             if candidates > 1:
@@ -80,8 +97,8 @@ def _search_several(rows: Floats, targets: Floats, screen: Screen, count: int) -
     tile = np.zeros((TILE_ROWS, rows.shape[1] + 1), np.float32)
     norms = np.empty(TILE_ROWS)
     scores = np.empty((TILE_ROWS, len(targets)), np.float32)
-    lane_minima = np.empty(min(len(targets), max(64, 4 * count)), np.float32)
-    shortlist = np.empty(len(targets), np.int32)
+    lane_minima = np.empty(min(len(targets), max(32, 4 * count)), np.float32)
+    found, found_at = candidate_lists(count)
     for start in range(0, len(rows), TILE_ROWS):
         filled = min(TILE_ROWS, len(rows) - start)
         load_tile(rows[start : start + filled], screen, tile, norms)
@@ -91,21 +108,18 @@ def _search_several(rows: Floats, targets: Floats, screen: Screen, count: int) -
             # The count-th lowest of the lanes' minima bounds the count-th lowest score, and is cheap.
             _fold_minima(scores[offset], lane_minima)
             bound = shortlist_bound(_nth_lowest(lane_minima, count), norms[offset], screen.rounding)
-            for target in shortlist[: _positions_within(scores[offset], bound, shortlist)]:
-                distance = squared_distance(rows, row, targets, target)
-                if distance < distances[row, count - 1]:
-                    insert_neighbour(nearest, distances, row, target, distance)
+            held = 0
+            for lane in range(len(lane_minima)):
+                for target in range(
+                    lane, len(targets) if lane_minima[lane] <= bound else 0, len(lane_minima)
+                ):
+                    if scores[offset, target] <= bound:
+                        if held == 3 * count:
+                            held = keep_nearest(found, found_at, held, nearest, distances, row)
+                        found[held], found_at[held] = target, squared_distance(rows, row, targets, target)
+                        held += 1
+            keep_nearest(found, found_at, held, nearest, distances, row)
     return nearest, distances
-
-
-@kernel
-def insert_neighbour(nearest: Ints, distances: Floats, row: int, target: int, distance: float) -> None:
-    """Put a target into a row's sorted list, after its equals, pushing the last one out."""
-    place = nearest.shape[1] - 1
-    while place > 0 and distances[row, place - 1] > distance:
-        nearest[row, place], distances[row, place] = nearest[row, place - 1], distances[row, place - 1]
-        place -= 1
-    nearest[row, place], distances[row, place] = target, distance
 
 
 @vector_kernel
@@ -129,12 +143,3 @@ def _nth_lowest(values: Floats, n: int) -> float:
             at_most = np.int32(at_most + np.int32(values[other] <= value))
         best = value if (at_most >= n) & (value < best) else best
     return float(best)
-
-
-@vector_kernel
-def _positions_within(scores: Floats, bound: np.float32, positions: Ints) -> int:
-    found = np.uint64(0)
-    for position in range(len(scores)):
-        positions[found] = position
-        found += np.uint64(scores[position] <= bound)
-    return int(found)

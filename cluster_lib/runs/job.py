@@ -15,6 +15,7 @@ from cluster_lib import __version__
 from cluster_lib.errors import InputError, UnusableRowsError
 from cluster_lib.features.names import quoted
 from cluster_lib.journal import Journal, recording, stage
+from cluster_lib.methods.labels import NOISE
 from cluster_lib.ml.base import Clustering, ClusteringModel
 from cluster_lib.ml.frames import check_outputs_are_new
 from cluster_lib.ml.saving import FORMAT_VERSION
@@ -98,6 +99,7 @@ def _count_labels(labels: DataFrame, settings: Settings, clusters: int) -> dict[
     means = {label: mean for label, _, mean in found}
     return {
         "rows": sum(rows.values()),
+        "noiseRows": rows.get(NOISE, 0),
         "unusableRows": rows.get(None, 0),
         "clusters": [
             {"id": i, "rows": rows.get(i, 0), "meanConfidence": means.get(i)} for i in range(clusters)

@@ -6,6 +6,7 @@ cluster draws from the two atoms, of the cluster's weight times the pair's proba
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -36,6 +37,10 @@ class Coassociation:
     copy_pairs: Floats
     """Per atom, the ordered pairs among copies of one row, as a share of its squared mass."""
     gaussian: bool
+
+    @cached_property
+    def whole_graph(self) -> Floats:
+        return self.graph(range(len(self.pool.members)))
 
     def graph(self, members: Iterable[int], bandwidth: float = BANDWIDTH) -> Floats:
         """The graph of some members. It is a sum over them, so graphs add."""

@@ -124,7 +124,7 @@ def merge_down(graph: Floats, atoms: Sample, groups: Ints, k: int) -> Ints:
         change = (cuts[:, None] + cuts - 2 * between) / (volumes[:, None] + volumes) - apart[:, None] - apart
         np.fill_diagonal(change, np.inf)
         if change.min() > -NEGLIGIBLE_GAIN:  # no member links these groups, so only their places can decide
-            change = _ward_costs(atoms, groups)
+            change = _costs_by_place(atoms, groups)
         kept, gone = sorted(divmod(int(change.argmin()), len(between)))
         between[kept] += between[gone]
         between[:, kept] += between[:, gone]
@@ -133,10 +133,10 @@ def merge_down(graph: Floats, atoms: Sample, groups: Ints, k: int) -> Ints:
     return groups
 
 
-def _ward_costs(atoms: Sample, groups: Ints) -> Floats:
-    """How much merging each pair of groups would add to the SSE."""
+def _costs_by_place(atoms: Sample, groups: Ints) -> Floats:
+    """Near groups join first, but a small one joins from much farther than a large one."""
     means, masses = group_means(atoms.rows, atoms.weights, groups, int(groups.max()) + 1)
-    costs = cdist(means, means, "sqeuclidean") / (1 / masses[:, None] + 1 / masses)
+    costs = cdist(means, means) / (1 / masses[:, None] + 1 / masses) ** 2
     np.fill_diagonal(costs, np.inf)
     return costs
 

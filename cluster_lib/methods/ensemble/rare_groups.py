@@ -65,9 +65,12 @@ def _detached_subtrees(
     # Distances concentrate in many dimensions, so there a smaller ratio is already a gap.
     gap_ratio = max(1.5, 1 + 16 / nodes.shape[1])
 
+    # Strays start at the reach even where a tail runs on unbroken, so the way out must be clearly longer.
+    least_way_out = max(reach * (1 + 0.5 / nodes.shape[1]), 2 * spacing)
+
     def is_island(subtree: list[int], length: float, way_out: float) -> bool:
         return (
-            way_out > max(reach, 2 * spacing)
+            way_out > least_way_out
             and seen[subtree].sum() >= LEAST_ROWS
             and masses[subtree].sum() < most_rows
             and way_out > gap_ratio * max(length / max(len(subtree) - 1, 1), radii[subtree].max())

@@ -45,7 +45,7 @@ def rank_members(pool: Pool, similarity: Floats) -> list[int]:
 
 def _judge(coassociation: Coassociation, recipe: Recipe) -> Callable[[Ints], float]:
     if recipe.judge == "ncut":
-        return partial(total_ncut, coassociation.graph(range(recipe.pool_size)))
+        return partial(total_ncut, coassociation.whole_graph)
     means, masses = coassociation.atoms.rows, coassociation.atoms.weights
 
     def sse(groups: Ints) -> float:

@@ -1,0 +1,1 @@
+"""Spanning trees per hypersphere, shrunk, bridged and cut into a hierarchy."""
