@@ -13,8 +13,8 @@ from cluster_lib.kernels.distances import (
     squared_distance,
 )
 
-# A tile of scores against a few hundred centres stays in the second-level cache.
-TILE_ROWS = 128
+TILE_ROWS, SLAB_CENTRES = 128, 256
+_BARRED = np.float32(3e38)
 _NO_GROUPS = np.empty(0, np.int64)
 
 
@@ -41,47 +41,57 @@ def _search(
     distances = np.empty(len(rows))
     tile = np.zeros((TILE_ROWS, rows.shape[1] + 1), np.float32)
     norms = np.empty(TILE_ROWS)
-    scores = np.empty((TILE_ROWS, len(centres)), np.float32)
+    # Rows lie along the SIMD lanes. Centres come a slab at a time, so that their scores stay in the cache.
+    scores = np.empty((SLAB_CENTRES, TILE_ROWS), np.float32)
+    lowest, second = np.empty(TILE_ROWS, np.float32), np.empty(TILE_ROWS, np.float32)
+    winners, table = np.empty(TILE_ROWS, np.int32), screen.table.T.copy()
     for start in range(0, len(rows), TILE_ROWS):
-        count = min(TILE_ROWS, len(rows) - start)
-        load_tile(rows[start : start + count], screen, tile, norms)
-        np.dot(tile[:count], screen.table, scores[:count])
-        for offset in range(count):
-            row = start + offset
-            for centre in range(len(centre_groups)):
-                if centre_groups[centre] == row_groups[row]:
-                    scores[offset, centre] = 3e38
-            bound = shortlist_bound(_least(scores, offset), norms[offset], screen.rounding)
-            candidates, winner = _shortlist(scores, offset, bound)
-            if candidates > 1:
-                least = np.inf
+        filled = min(TILE_ROWS, len(rows) - start)
+        load_tile(rows[start : start + filled], screen, tile, norms)
+        lowest[:], second[:], winners[:] = _BARRED, _BARRED, 0
+        for first in range(0, len(centres), SLAB_CENTRES):
+            slab = scores[: min(SLAB_CENTRES, len(centres) - first)]
+            np.dot(table[first : first + len(slab)], tile.T, slab)
+            if len(centre_groups):
+                _bar_own_groups(slab, row_groups[start : start + filled], centre_groups[first:])
+            padded = scores[: (len(slab) + 3) // 4 * 4]
+            padded[len(slab) :] = _BARRED
+            _track_two_lowest(padded, first, lowest, second, winners)
+        for lane in range(filled):
+            row, winner = start + lane, winners[lane]
+            bound = shortlist_bound(lowest[lane], norms[lane], screen.rounding)
+            if second[lane] <= bound:
+                least, rescored = np.inf, np.dot(table, tile[lane])
                 for centre in range(len(centres)):
-                    if scores[offset, centre] <= bound:
+                    barred = len(centre_groups) and centre_groups[centre] == row_groups[row]
+                    if rescored[centre] <= bound and not barred:
                         distance = squared_distance(rows, row, centres, centre)
                         if distance < least:
                             least, winner = distance, centre
-            nearest[row] = winner
-            distances[row] = squared_distance(rows, row, centres, winner)
+            nearest[row], distances[row] = winner, squared_distance(rows, row, centres, winner)
     return nearest, distances
 
 
 @vector_kernel
-def _least(scores: Floats, row: int) -> float:
-    least = scores[row, 0]
-    for column in range(scores.shape[1]):
-        least = scores[row, column] if scores[row, column] < least else least
-    return least
+def _bar_own_groups(scores: Floats, row_groups: Ints, centre_groups: Ints) -> None:
+    for centre in range(len(scores)):
+        for lane in range(len(row_groups)):
+            scores[centre, lane] = (
+                _BARRED if row_groups[lane] == centre_groups[centre] else scores[centre, lane]
+            )
 
 
 @vector_kernel
-def _shortlist(scores: Floats, row: int, bound: np.float32) -> tuple[int, int]:
-    """How many scores are within the bound, and the sum of their positions: the winner, if there is one."""
-    count, positions = np.int32(0), np.int32(0)
-    for column in range(scores.shape[1]):
-        within = scores[row, column] <= bound
-        count = np.int32(count + np.int32(within))
-        positions = np.int32(positions + (np.int32(column) if within else np.int32(0)))
-    return int(count), int(positions)
+def _track_two_lowest(scores: Floats, first: int, lowest: Floats, second: Floats, winners: Ints) -> None:
+    """Four centres to a round, as the stores cost more than the comparisons."""
+    for centre in range(0, len(scores), 4):
+        for lane in range(scores.shape[1]):
+            best, runner_up, winner = lowest[lane], second[lane], winners[lane]
+            for step in range(4):
+                score = scores[centre + step, lane]
+                winner = np.int32(first + centre + step) if score < best else winner
+                best, runner_up = min(score, best), min(runner_up, max(score, best))
+            lowest[lane], second[lane], winners[lane] = best, runner_up, winner
 
 
 def nearest_rows(rows: Floats, targets: Floats, count: int) -> tuple[Ints, Floats]:

@@ -12,6 +12,8 @@ from cluster_lib.kernels.compiled import Floats, Ints
 
 NOISE = -1
 UNUSABLE = -2
+# More digits would mean nothing, and would defeat Parquet's dictionary encoding.
+CONFIDENCE_DIGITS = 3
 
 
 class Labels(NamedTuple):

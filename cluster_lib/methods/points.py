@@ -16,7 +16,7 @@ from cluster_lib.features.source import Source
 from cluster_lib.features.survey import fit_features
 from cluster_lib.journal import stage
 from cluster_lib.kernels.compiled import Floats, Ints
-from cluster_lib.methods.labels import NOISE, UNUSABLE, Labels, ids_by_falling_size
+from cluster_lib.methods.labels import CONFIDENCE_DIGITS, NOISE, UNUSABLE, Labels, ids_by_falling_size
 from cluster_lib.settings import PointSettings
 
 
@@ -45,7 +45,7 @@ class PointModel(Generic[MethodClusters]):
         usable = faults == Fault.NONE
         prediction, confidence = np.full(len(column), UNUSABLE, np.int32), np.full(len(column), np.nan)
         prediction[usable] = np.where(cluster == NOISE, NOISE, self.ids[cluster])
-        confidence[usable] = certainty
+        confidence[usable] = certainty.round(CONFIDENCE_DIGITS)
         return Labels(prediction, confidence, faults)
 
 
