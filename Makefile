@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV := .venv
 RUN := scripts/with-environment
 
-.PHONY: demo test lint accuracy speed reference
+.PHONY: demo test browser-test lint accuracy speed reference
 
 demo: $(VENV)/ready
 	rm -rf demo
@@ -12,6 +12,11 @@ demo: $(VENV)/ready
 
 test: $(VENV)/ready
 	$(RUN) pytest $(ARGS)
+
+# The page of `cluster-lib ask`, in headless Chromium.
+browser-test: $(VENV)/ready
+	command -v chromedriver >/dev/null || (apt-get update -qq && apt-get install -y -qq chromium chromium-driver)
+	$(RUN) pytest tests/browser $(ARGS)
 
 lint: $(VENV)/ready
 	$(RUN) ruff check .

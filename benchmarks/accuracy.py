@@ -15,6 +15,7 @@ from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 from sklearn.mixture import GaussianMixture
 
 import cluster_lib
+from benchmarks import cocluster_accuracy, guided_accuracy
 from benchmarks.reporting import print_table
 
 SEEDS = range(5)
@@ -36,6 +37,7 @@ PEERS: dict[str, Clusterer] = {
     "k-means": lambda points, k, seed: KMeans(k, n_init=10, random_state=seed).fit_predict(points),
 }
 ESTIMATORS = {"ensemble": "EnsembleClustering", "tree": "TreeClustering"}
+PARTS = [*ESTIMATORS, "cocluster", "guided"]
 
 
 def read_points(path: Path) -> PointSet:
@@ -91,11 +93,20 @@ def point_methods(data: Path, methods: list[str]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder described in docs/benchmarks.md")
-    parser.add_argument("parts", nargs="*", default=list(ESTIMATORS), help=", ".join(ESTIMATORS))
+    parser.add_argument("parts", nargs="*", default=PARTS, help=", ".join(PARTS))
     arguments = parser.parse_args()
     logging.disable(logging.WARNING)
     warnings.simplefilter("ignore")
-    point_methods(arguments.data, arguments.parts)
+    if methods := [part for part in arguments.parts if part in ESTIMATORS]:
+        point_methods(arguments.data, methods)
+    if "cocluster" in arguments.parts:
+        cocluster_accuracy.planted_matrices()
+        cocluster_accuracy.real_matrices(arguments.data)
+    if "guided" in arguments.parts:
+        guided_accuracy.on_suite(
+            [(points, labellings[0]) for points, labellings in read_suite(arguments.data)]
+        )
+        guided_accuracy.on_generated_data()
 
 
 if __name__ == "__main__":

@@ -47,6 +47,21 @@ def with_outliers(points: np.ndarray, labels: np.ndarray, rows: int) -> Labelled
     return points, labels
 
 
+def random_groupings(
+    truth: np.ndarray, subsets: int, seed: int, wrong: float = 0
+) -> list[tuple[int, int, int]]:
+    """Subsets of 8 rows that are not noise, grouped by their labels but for a share that gets another."""
+    rng, clean = np.random.default_rng(seed), np.flatnonzero(truth >= 0)
+    rows = np.concatenate([rng.choice(clean, 8, replace=False) for _ in range(subsets)])
+    classes = np.unique(truth[clean])
+    shifts = rng.integers(1, len(classes), len(rows)) * (rng.random(len(rows)) < wrong)
+    groups = (np.searchsorted(classes, truth[rows]) + shifts) % len(classes)
+    return [
+        (place // 8, int(group), int(row))
+        for place, (group, row) in enumerate(zip(groups, rows, strict=True))
+    ]
+
+
 def write_points(points: np.ndarray, folder: Path) -> str:
     """Parquet files of `id` (the row's position) and `features` (an array of doubles)."""
     folder.mkdir(parents=True)

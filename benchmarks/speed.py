@@ -10,11 +10,13 @@ import numpy as np
 from pyspark.ml.clustering import KMeans
 from sklearn.metrics import adjusted_rand_score
 
-from benchmarks import tree_speed
-from benchmarks.generated import gaussians, with_far_group, with_outliers, write_points
-from benchmarks.on_spark import (
+from benchmarks import cocluster_speed, tree_speed
+from benchmarks.generated import gaussians, random_groupings, with_far_group, with_outliers, write_points
+from benchmarks.jobs import (
+    HEADINGS,
     ROWS,
     SEPARATE_EXECUTORS,
+    WARM_UP_ROWS,
     K,
     beside_fastest_peer,
     by_estimator,
@@ -25,7 +27,7 @@ from benchmarks.on_spark import (
     warm_session,
 )
 from benchmarks.reporting import Rows, print_table
-from cluster_lib import EnsembleClustering, TreeClustering
+from cluster_lib import EnsembleClustering, GuidedClustering, TreeClustering
 
 RARE_ROWS = 400
 
@@ -57,19 +59,34 @@ def against_kmeans(scratch: Path) -> None:
         print_table(f"On Spark: {ROWS:,} rows, k={K}", ["Width", "Job", "Seconds", "Speed-up", "ARI"], rows())
 
 
+def guided_against_kmeans(scratch: Path) -> None:
+    """MLlib runs with the row solver and no cache, which `against_kmeans` shows to be as fast as any."""
+    points, truth = gaussians(ROWS, 32)
+    source = write_points(points, scratch / "points")
+    # The warm-up sees one row in this many, so the grouped rows are among those.
+    step = ROWS // WARM_UP_ROWS
+    groupings = [(subset, group, row * step) for subset, group, row in random_groupings(truth[::step], 30, 0)]
+    with warm_session() as spark:
+        guided = by_estimator(GuidedClustering(k=K, idCol="id", groupings=groupings))
+        peers = {"MLlib KMeans": timed_job(spark, source, truth, by_mllib(KMeans(k=K, seed=0), cache=False))}
+        ours = {"guided": timed_job(spark, source, truth, guided, 2)}
+    print_table(
+        f"Guided on Spark, k={K}, 30 subsets", HEADINGS, beside_fastest_peer(f"{ROWS:,} x 32", ours, peers)
+    )
+
+
 def command_line(scratch: Path) -> None:
     def rows() -> Rows:
-        for count, width in ((1000, 32), (ROWS // 10, 32), (ROWS, 32), (ROWS, 2)):
-            source = write_points(gaussians(count, width)[0], scratch / f"{count}x{width}")
-            for method in ("ensemble", "tree"):
-                arguments = [method, source, "--k", str(K), "--id", "id", "--out"]
-                local = cold_command([*arguments, f"{source}-{method}-local"])
-                apart = cold_command([*arguments, f"{source}-{method}-apart"], SEPARATE_EXECUTORS)
-                times = [f"{local.seconds:.1f}", f"{apart.seconds:.1f}"]
-                yield [method, f"{count:,} x {width}", *times, apart.driver_python_mb, apart.driver_jvm_mb]
+        for count in (1000, ROWS // 10, ROWS):
+            source = write_points(gaussians(count, 32)[0], scratch / f"{count}")
+            arguments = ["ensemble", source, "--k", str(K), "--id", "id", "--out"]
+            local = cold_command([*arguments, f"{source}-local"])
+            apart = cold_command([*arguments, f"{source}-apart"], SEPARATE_EXECUTORS)
+            times = [f"{local.seconds:.0f}", f"{apart.seconds:.0f}"]
+            yield [f"{count:,} x 32", *times, apart.driver_python_mb, apart.driver_jvm_mb]
 
-    headings = ["Method", "Input", "Local, s", "Two executors, s", "Driver's Python, MB", "Driver's JVM, MB"]
-    print_table("The command line from cold, and the driver's peak memory", headings, rows())
+    headings = ["Input", "Local, s", "Two executors, s", "Driver's Python, MB", "Driver's JVM, MB"]
+    print_table("The ensemble by the command line from cold, and the driver's peak memory", headings, rows())
 
 
 def rare_groups(scratch: Path) -> None:
@@ -94,6 +111,10 @@ PARTS: dict[str, Callable[[Path], None]] = {
     "tree-memory": tree_speed.in_memory,
     "tree-scale": tree_speed.at_scale,
     "tree-weight": tree_speed.bridged_weight,
+    "cocluster-memory": cocluster_speed.in_memory,
+    "cocluster-spark": cocluster_speed.against_mllib,
+    "cocluster-scale": cocluster_speed.from_triples,
+    "guided": guided_against_kmeans,
     "command": command_line,
     "rare": rare_groups,
 }

@@ -1,6 +1,5 @@
 """The tree method's parts of the speed benchmark."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -13,27 +12,26 @@ from sklearn.datasets import make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.generated import embeddings, gaussians, read_labels, write_points
-from benchmarks.on_spark import (
+from benchmarks.jobs import (
+    HEADINGS,
     ROWS,
     SEPARATE_EXECUTORS,
     K,
-    Result,
     beside_fastest_peer,
     by_estimator,
     by_mllib,
     cold_command,
+    timed_in_memory,
     timed_job,
     warm_session,
 )
-from benchmarks.reporting import Rows, print_table, seconds
+from benchmarks.reporting import Rows, print_table
 from cluster_lib import TreeClustering
 from cluster_lib.engine.memory import MemoryBlocks
 from cluster_lib.methods.tree.hyperspheres import sized_spheres
 from cluster_lib.methods.tree.joining import join_spheres
 from cluster_lib.methods.tree.plan import Plan
 from cluster_lib.methods.tree.shuffles import shrink_all_spheres
-
-HEADINGS = ["Input", "Job", "Seconds", "Speed-up", "ARI"]
 
 
 def against_bisecting(scratch: Path) -> None:
@@ -52,14 +50,6 @@ def against_bisecting(scratch: Path) -> None:
 
     with warm_session() as spark:
         print_table(f"The tree on Spark, k={K}", HEADINGS, rows())
-
-
-def timed_in_memory(
-    cluster: Callable[[np.ndarray], np.ndarray], points: np.ndarray, truth: np.ndarray
-) -> Result:
-    found = [cluster(points[:30_000:3])]
-    elapsed = seconds(lambda: found.append(cluster(points)), repeats=2)
-    return Result(elapsed, adjusted_rand_score(truth, found[-1]))
 
 
 def in_memory(_scratch: Path) -> None:

@@ -8,16 +8,24 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from cluster_lib.errors import InputError as InputError
+    from cluster_lib.ml.cocluster import CoClustering as CoClustering
+    from cluster_lib.ml.cocluster import CoClusteringModel as CoClusteringModel
     from cluster_lib.ml.ensemble import EnsembleClustering as EnsembleClustering
     from cluster_lib.ml.ensemble import EnsembleClusteringModel as EnsembleClusteringModel
+    from cluster_lib.ml.guided import GuidedClustering as GuidedClustering
+    from cluster_lib.ml.guided import GuidedClusteringModel as GuidedClusteringModel
     from cluster_lib.ml.tree import TreeClustering as TreeClustering
     from cluster_lib.ml.tree import TreeClusteringModel as TreeClusteringModel
 
 __version__ = "0.1.0"
 
 _MODULE_OF = {
+    "CoClustering": "ml.cocluster",
+    "CoClusteringModel": "ml.cocluster",
     "EnsembleClustering": "ml.ensemble",
     "EnsembleClusteringModel": "ml.ensemble",
+    "GuidedClustering": "ml.guided",
+    "GuidedClusteringModel": "ml.guided",
     "TreeClustering": "ml.tree",
     "TreeClusteringModel": "ml.tree",
     "InputError": "errors",

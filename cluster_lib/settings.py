@@ -125,8 +125,22 @@ class Settings:
             raise InputError(f"The output columns need different names, but are {listing(self.output_cols)}.")
 
     @property
+    def outputs(self) -> list[tuple[str, str]]:
+        """The name and SQL type of each output column."""
+        reason = [("reason", "string")] if self.gives_reasons else []
+        return [(self.prediction_col, "int"), (self.confidence_col, "double"), *self.extra_outputs, *reason]
+
+    @property
     def output_cols(self) -> list[str]:
-        return [self.prediction_col, self.confidence_col] + ["reason"] * (self.handle_invalid != "error")
+        return [name for name, _ in self.outputs]
+
+    @property
+    def extra_outputs(self) -> list[tuple[str, str]]:
+        return []
+
+    @property
+    def gives_reasons(self) -> bool:
+        return self.handle_invalid != "error"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from typing import Generic, TypeVar
 
+from cluster_lib.kernels.compiled import Floats
+
 Block = TypeVar("Block")
 Other = TypeVar("Other")
 Parcel = TypeVar("Parcel")
@@ -26,6 +28,10 @@ class Blocks(ABC, Generic[Block]):
         self, summary_of: Callable[[Block], Summary], merge: Callable[[list[Summary]], Summary]
     ) -> Summary | None:
         """Make one pass and merge the blocks' summaries, in any order. None if there are no blocks."""
+
+    @abstractmethod
+    def accumulate(self, add: Callable[[Block, Floats], None], length: int) -> Floats:
+        """Make one pass in which each block adds to a long vector of sums, in any order."""
 
     @abstractmethod
     def regroup(

@@ -5,8 +5,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
+
 from cluster_lib.engine.blocks import Block, Blocks, Other, Parcel, Summary, merge_stream
 from cluster_lib.engine.threads import core_count, in_threads
+from cluster_lib.kernels.compiled import Floats
 
 
 class MemoryBlocks(Blocks[Block]):
@@ -31,6 +34,17 @@ class MemoryBlocks(Blocks[Block]):
 
         partials = in_threads(drain, range(min(core_count(), len(self._items))))
         return next(iter(merge_stream((one for partial in partials for one in partial), merge)), None)
+
+    def accumulate(self, add: Callable[[Block, Floats], None], length: int) -> Floats:
+        unclaimed = iter(self._items)
+
+        def drain(_thread: int) -> Floats:
+            sums = np.zeros(length)
+            for item in unclaimed:
+                add(self._to_block(item), sums)
+            return sums
+
+        return sum(in_threads(drain, range(min(core_count(), len(self._items)))), np.zeros(length))
 
     def regroup(
         self,

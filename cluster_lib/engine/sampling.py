@@ -17,6 +17,8 @@ from cluster_lib.kernels.hashing import Hashes, hash_rows
 PILE_SHARE = 1 / 200
 # With this many counters, a Misra-Gries summary undercounts by under half the pile share.
 PILE_COUNTERS = 400
+# A tempered row weighs at most this share of all the others, or this many copies if that is more.
+HEAVIEST_SHARE, HEAVIEST_COPIES = 0.05, 50
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,12 @@ class Sample:
 
     def __getitem__(self, chosen: slice | Flags) -> "Sample":
         return Sample(self.rows[chosen], self.weights[chosen], self.distinct_per_row)
+
+    def tempered(self) -> "Sample":
+        """Weights in units of the lightest row, and capped so that no pile drowns the rest."""
+        copies = self.weights / self.weights.min()
+        others = copies.sum() - copies.max()
+        return Sample(self.rows, np.minimum(copies, max(HEAVIEST_SHARE * others, HEAVIEST_COPIES)))
 
     def with_rows(self, rows: Floats, seed: int) -> "Sample":
         """The sample after a map of its rows, which may have made some of them equal."""

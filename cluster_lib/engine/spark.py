@@ -11,9 +11,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pyarrow as pa
 
 from cluster_lib.engine.blocks import Block, Blocks, Other, Parcel, Summary, merge_stream
+from cluster_lib.kernels.compiled import Floats
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
@@ -25,6 +27,7 @@ Keyed = Iterable[tuple[int, Any]]
 MERGE_GROUPS = 16
 # Keys per task after a regroup: enough to hide the start-up cost of a Python task.
 KEYS_PER_TASK = 16
+SUM_RANGE = 2**17
 PACKED_BATCH_BYTES = 4 * 2**20
 _PACKED = pa.schema([("key", pa.int64()), ("payload", pa.binary())])
 
@@ -48,6 +51,28 @@ class SparkBlocks(Blocks[Block]):
         per_partition = self.map(summary_of)._emit(merged)
         per_group = SparkBlocks(per_partition.repartition("key"), _payloads)._emit(merged)
         return next(iter(merge_stream(_payloads(per_group.toArrow().to_batches()), merge)), None)
+
+    def accumulate(self, add: Callable[[Block, Floats], None], length: int) -> Floats:
+        """Spark adds up each range of the vector, so that the driver receives it once."""
+
+        def ranges_of_partition(blocks: Iterator[Block]) -> Keyed:
+            sums = np.zeros(length)
+            for block in blocks:
+                add(block, sums)
+            ranges = ((start, sums[start : start + SUM_RANGE]) for start in range(0, length, SUM_RANGE))
+            return ((start, part) for start, part in ranges if part.any())
+
+        def add_ranges(keyed: Keyed) -> Keyed:
+            totals: dict[int, Floats] = {}
+            for start, part in keyed:
+                totals[start] = totals.get(start, 0) + part
+            return totals.items()
+
+        by_range = SparkBlocks(self._emit(ranges_of_partition).repartition("key"), _unpack)
+        sums = np.zeros(length)
+        for start, part in _unpack(by_range._emit(add_ranges).toArrow().to_batches()):
+            sums[start : start + SUM_RANGE] = part
+        return sums
 
     def regroup(
         self,

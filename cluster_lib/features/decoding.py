@@ -5,13 +5,12 @@ from enum import IntEnum
 import numpy as np
 import pyarrow as pa
 
-from cluster_lib.errors import InputError
 from cluster_lib.kernels.compiled import Flags, Floats, Ints, kernel
 
 # Squares of larger values could overflow when summed.
 LARGEST_VALUE = 1e100
-MAX_FEATURES = 8192
-_SPARSE_VECTOR = 0
+# Kinds of vector. The first two are Spark's; ours is sparse too, but its cells come from triples.
+SPARSE_VECTOR, DENSE_VECTOR, TRIPLES = range(3)
 
 
 class Fault(IntEnum):
@@ -23,6 +22,9 @@ class Fault(IntEnum):
     MISSING = 3
     INFINITE = 4
     ZERO = 5
+    NO_KEY = 6
+    EMPTY = 7
+    """Nothing to go by. That is normal in a sparse matrix, so it is never an error."""
 
     @property
     def reason(self) -> str | None:
@@ -31,8 +33,10 @@ class Fault(IntEnum):
             "null features",
             "wrong number of features",
             "missing or NaN value",
-            "infinite or huge value",
+            "infinite or unreadable value",
             "all zeros, so no direction",
+            "null row or column key",
+            "no values",
         )[self]
 
 
@@ -40,8 +44,14 @@ def row_lengths(column: pa.Array) -> Ints:
     """The number of features in each row; -1 for a null row."""
     if pa.types.is_struct(column.type):
         kind, size, _, values = column.flatten()
-        return np.where(_filled(kind, -1) == _SPARSE_VECTOR, _filled(size, -1), row_lengths(values))
-    return _filled(column.value_lengths(), -1)
+        return np.where(filled(kind, -1) == DENSE_VECTOR, row_lengths(values), filled(size, -1))
+    return filled(column.value_lengths(), -1)
+
+
+def length_faults(lengths: Ints, width: int) -> Ints:
+    return np.where(lengths == width, Fault.NONE, np.where(lengths < 0, Fault.NULL, Fault.LENGTH)).astype(
+        np.int8
+    )
 
 
 def decode(column: pa.Array, width: int) -> tuple[Floats, Ints]:
@@ -53,38 +63,33 @@ def decode(column: pa.Array, width: int) -> tuple[Floats, Ints]:
     else:
         matrix = np.zeros((len(column), width))
         matrix[fits] = _dense(column.filter(pa.array(fits)), width)
-    faults = np.where(fits, Fault.NONE, np.where(lengths < 0, Fault.NULL, Fault.LENGTH)).astype(np.int8)
+    faults = length_faults(lengths, width)
     odd = np.flatnonzero(_has_odd_value(matrix))
     faults[odd] = np.where(np.isnan(matrix[odd]).any(axis=1), Fault.MISSING, Fault.INFINITE)
     return matrix, faults
 
 
-def check_width(width: int) -> None:
-    if not 0 < width <= MAX_FEATURES:
-        raise InputError(f"Rows must have from 1 to {MAX_FEATURES:,} features, but these have {width:,}.")
-
-
 def _dense(column: pa.Array, width: int) -> Floats:
     if not pa.types.is_struct(column.type):
-        return _floats(column).reshape(len(column), width)
+        return floats_of(column).reshape(len(column), width)
     kind, _, indices, values = column.flatten()
-    sparse = _filled(kind, -1) == _SPARSE_VECTOR
+    sparse = filled(kind, -1) == SPARSE_VECTOR
     if not sparse.any():
         return _dense(values, width)
     matrix = np.zeros((len(column), width))
     matrix[~sparse] = _dense(values.filter(pa.array(~sparse)), width)
     indices, values = indices.filter(pa.array(sparse)), values.filter(pa.array(sparse))
     owners = np.repeat(np.flatnonzero(sparse), row_lengths(indices))
-    matrix[owners, indices.flatten().to_numpy()] = _floats(values)
+    matrix[owners, indices.flatten().to_numpy()] = floats_of(values)
     return matrix
 
 
-def _floats(lists: pa.Array) -> Floats:
+def floats_of(lists: pa.Array) -> Floats:
     """All elements, with NaN for a null one."""
     return lists.flatten().cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
 
 
-def _filled(integers: pa.Array, null: int) -> Ints:
+def filled(integers: pa.Array, null: int) -> Ints:
     return (integers.fill_null(null) if integers.null_count else integers).to_numpy()
 
 

@@ -5,29 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from cluster_lib.errors import InputError, listing
 from cluster_lib.features.decoding import Fault, decode
-from cluster_lib.features.names import folded
+from cluster_lib.features.reader import Reader
 from cluster_lib.kernels.compiled import Floats, Ints, vector_kernel
 
 
 @dataclass(frozen=True)
-class FeatureMap:
-    width: int
+class FeatureMap(Reader):
     metric: str
-    names: tuple[str, ...] = ()
     divisors: Floats | None = None
 
-    def check_names(self, names: tuple[str, ...]) -> None:
-        """Refuse features that are named otherwise than in the fit, as they would be misread."""
-        if names and self.names and list(map(folded, names)) != list(map(folded, self.names)):
-            raise InputError(
-                f"The model was fitted on the features {listing(self.names)}, in that order, "
-                f"but is given {listing(names)}."
-            )
-
     def decode(self, column: pa.Array) -> tuple[Floats, Ints]:
-        """The usable rows in the user's units, and the `Fault` of every row."""
         matrix, faults = decode(column, self.width)
         if self.metric == "cosine":
             faults[(faults == Fault.NONE) & ~matrix.any(axis=1)] = Fault.ZERO

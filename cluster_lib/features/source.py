@@ -1,5 +1,6 @@
 """The input of a fit, wherever it lives."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import pyarrow as pa
@@ -14,6 +15,9 @@ class Source:
 
     identified: Blocks[pa.RecordBatch] | None
     """The same rows as batches of `features` and `id`, if rows have ids. Ids are costly to move."""
+
+    with_ids: Callable[[list[str]], Blocks[pa.RecordBatch]] | None
+    """Those of the identified rows whose ids, as text, are listed."""
 
     names: tuple[str, ...]
     """The features' names, if they have any."""

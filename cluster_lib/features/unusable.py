@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from cluster_lib.errors import UnusableRowsError, listing
 from cluster_lib.features.decoding import LARGEST_VALUE, Fault, decode
-from cluster_lib.features.feature_map import FeatureMap
+from cluster_lib.features.reader import Reader
 from cluster_lib.features.source import Source
 from cluster_lib.kernels.compiled import Ints
 
@@ -13,11 +13,12 @@ EXAMPLES = 5
 
 
 def count_faults(faults: Ints) -> Ints:
-    return np.bincount(faults, minlength=len(Fault))
+    """Rows by fault. Empty rows count as sound."""
+    return np.bincount(np.where(faults == Fault.EMPTY, Fault.NONE, faults), minlength=len(Fault))
 
 
 def unusable_rows_error(
-    fault_counts: Ints, features: FeatureMap, source: Source | None = None
+    fault_counts: Ints, features: Reader, source: Source | None = None
 ) -> UnusableRowsError:
     """Counts by cause and, given the source, some ids and the columns at fault. Those take a pass."""
     causes = ", ".join(
@@ -34,9 +35,11 @@ def unusable_rows_error(
     return UnusableRowsError(" ".join(sentences))
 
 
-def _examples(source: Source, features: FeatureMap) -> list[str]:
+def _examples(source: Source, features: Reader) -> list[str]:
     def first_ids(batch: pa.RecordBatch) -> list[str]:
-        faulty = batch["id"].filter(pa.array(features.decode(batch["features"])[1] != Fault.NONE))
+        faulty = batch["id"].filter(
+            pa.array(~np.isin(features.decode(batch["features"])[1], (Fault.NONE, Fault.EMPTY)))
+        )
         return first([[str(one) for one in faulty.to_pylist()]])
 
     def first(lists: list[list[str]]) -> list[str]:
@@ -46,7 +49,7 @@ def _examples(source: Source, features: FeatureMap) -> list[str]:
     return [f"Some of their ids: {listing(ids)}."] if ids else []
 
 
-def _columns_at_fault(source: Source, features: FeatureMap) -> list[str]:
+def _columns_at_fault(source: Source, features: Reader) -> list[str]:
     def odd_cells(column: pa.Array) -> Ints:
         return (~(np.abs(decode(column, features.width)[0]) <= LARGEST_VALUE)).sum(axis=0)
 

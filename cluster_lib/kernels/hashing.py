@@ -2,8 +2,9 @@
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
-from cluster_lib.kernels.compiled import Floats, kernel
+from cluster_lib.kernels.compiled import Floats, Ints, kernel
 
 Hashes = NDArray[np.uint64]
 
@@ -13,6 +14,22 @@ def hash_rows(rows: Floats, seed: int) -> Hashes:
     bits = np.ascontiguousarray(rows, np.float64).view(np.uint64)
     salts = np.random.default_rng(seed).integers(2**64, size=rows.shape[1:], dtype=np.uint64)
     return _hash_bits(bits, salts)
+
+
+def hash_sparse_rows(rows: csr_array, seed: int) -> Hashes:
+    salt = np.random.default_rng(seed).integers(2**64, size=1, dtype=np.uint64)[0]
+    return _hash_cells(rows.indptr, rows.indices, rows.data.view(np.uint64), salt)
+
+
+@kernel
+def _hash_cells(starts: Ints, columns: Ints, bits: Hashes, salt: np.uint64) -> Hashes:
+    hashes = np.empty(len(starts) - 1, np.uint64)
+    for row in range(len(hashes)):
+        total = salt
+        for cell in range(starts[row], starts[row + 1]):
+            total += _mix(bits[cell] ^ _mix(np.uint64(columns[cell]) + salt))
+        hashes[row] = _mix(total)
+    return hashes
 
 
 @kernel

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from cluster_lib.features.decoding import Fault
-from cluster_lib.features.feature_map import FeatureMap
+from cluster_lib.features.reader import Reader
 from cluster_lib.features.unusable import count_faults, unusable_rows_error
 from cluster_lib.kernels.compiled import Floats, Ints
 
@@ -20,17 +20,56 @@ class Labels(NamedTuple):
     prediction: Ints
     confidence: Floats
     faults: Ints
+    extras: tuple[np.ndarray, ...] = ()
+    """A method's own outputs: a number or a vector for each row."""
 
-    def checked(self, features: FeatureMap, handle_invalid: str) -> "Labels":
-        if handle_invalid == "error" and self.faults.any():
-            raise unusable_rows_error(count_faults(self.faults), features)
+    @classmethod
+    def of_usable_rows(
+        cls, faults: Ints, prediction: Ints, confidence: Floats, *extras: np.ndarray
+    ) -> "Labels":
+        """Labels for all rows, from the results of those without a fault."""
+
+        def for_all(values: np.ndarray, blank: float) -> np.ndarray:
+            spread = np.full((len(faults), *values.shape[1:]), blank, values.dtype)
+            spread[faults == Fault.NONE] = values
+            return spread
+
+        return cls(
+            for_all(prediction.astype(np.int32), UNUSABLE),
+            for_all(confidence.round(CONFIDENCE_DIGITS), np.nan),
+            faults,
+            tuple(for_all(extra, np.nan) for extra in extras),
+        )
+
+    @classmethod
+    def joined(cls, parts: list["Labels"]) -> "Labels":
+        *plain, extras = zip(*parts, strict=True)
+        prediction, confidence, faults = map(np.concatenate, plain)
+        return cls(prediction, confidence, faults, tuple(map(np.concatenate, zip(*extras, strict=True))))
+
+    def checked(self, features: Reader, handle_invalid: str) -> "Labels":
+        if (
+            handle_invalid == "error"
+            and self.faults.any()
+            and (counts := count_faults(self.faults))[1:].any()
+        ):
+            raise unusable_rows_error(counts, features)
         return self
 
-    def to_arrow(self) -> list[pa.Array]:
-        """Prediction, confidence and reason, with nulls where they do not apply."""
+    def to_arrow(self, with_reason: bool) -> list[pa.Array]:
+        """Prediction, confidence, extras and reason, with nulls where they do not apply."""
         unusable = self.faults != Fault.NONE
-        reasons = pa.array([fault.reason for fault in Fault]).take(self.faults)
-        return [pa.array(self.prediction, mask=unusable), pa.array(self.confidence, mask=unusable), reasons]
+
+        def column(values: np.ndarray) -> pa.Array:
+            if values.ndim == 1:
+                return pa.array(values, mask=unusable)
+            offsets = np.arange(len(values) + 1) * values.shape[1]
+            return pa.ListArray.from_arrays(offsets, values.ravel(), mask=pa.array(unusable))
+
+        columns = [column(values) for values in (self.prediction, self.confidence, *self.extras)]
+        return columns + (
+            [pa.array([fault.reason for fault in Fault]).take(self.faults)] if with_reason else []
+        )
 
 
 def ids_by_falling_size(sizes: Floats) -> Ints:

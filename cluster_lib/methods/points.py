@@ -10,13 +10,12 @@ import pyarrow as pa
 from cluster_lib.engine.blocks import Blocks
 from cluster_lib.engine.sampling import Sample
 from cluster_lib.errors import InputError
-from cluster_lib.features.decoding import Fault
 from cluster_lib.features.feature_map import FeatureMap
+from cluster_lib.features.fitting import fit_features
 from cluster_lib.features.source import Source
-from cluster_lib.features.survey import fit_features
 from cluster_lib.journal import stage
 from cluster_lib.kernels.compiled import Floats, Ints
-from cluster_lib.methods.labels import CONFIDENCE_DIGITS, NOISE, UNUSABLE, Labels, ids_by_falling_size
+from cluster_lib.methods.labels import NOISE, Labels, ids_by_falling_size
 from cluster_lib.settings import PointSettings
 
 
@@ -42,11 +41,7 @@ class PointModel(Generic[MethodClusters]):
     def label(self, column: pa.Array) -> Labels:
         rows, faults = self.features.decode(column)
         cluster, certainty = self.clusters.assign(self.features.encode(rows))
-        usable = faults == Fault.NONE
-        prediction, confidence = np.full(len(column), UNUSABLE, np.int32), np.full(len(column), np.nan)
-        prediction[usable] = np.where(cluster == NOISE, NOISE, self.ids[cluster])
-        confidence[usable] = certainty.round(CONFIDENCE_DIGITS)
-        return Labels(prediction, confidence, faults)
+        return Labels.of_usable_rows(faults, np.where(cluster == NOISE, NOISE, self.ids[cluster]), certainty)
 
 
 def fit_points(
@@ -54,12 +49,17 @@ def fit_points(
     source: Source,
     settings: MethodSettings,
 ) -> PointModel[MethodClusters]:
+    features, sample = sample_points(source, settings)
+    clusters = method(source.columns.map(features.points), sample, settings)
+    return PointModel(features, clusters, ids_by_falling_size(clusters.sizes))
+
+
+def sample_points(source: Source, settings: PointSettings) -> tuple[FeatureMap, Sample]:
     with stage("sample rows"):
         features, sample = fit_features(source, settings)
     if settings.k is not None and settings.k > len(sample):
         raise InputError(f"k is {settings.k:,}, but there are only {len(sample):,} distinct rows. Lower k.")
-    clusters = method(source.columns.map(features.points), sample, settings)
-    return PointModel(features, clusters, ids_by_falling_size(clusters.sizes))
+    return features, sample
 
 
 def fade_with_distance(confidence: Floats, remoteness: Floats) -> Floats:

@@ -6,41 +6,55 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import scipy.sparse
 
 from cluster_lib.engine.memory import MemoryBlocks
 from cluster_lib.errors import InputError, listing
+from cluster_lib.features.decoding import SPARSE_VECTOR
 from cluster_lib.features.names import find_column
 from cluster_lib.features.source import Source
+from cluster_lib.kernels.compiled import Ints
 from cluster_lib.settings import Settings
 
 # Cells per block: large enough to hide Python's overhead, small enough for the processor's cache.
 BLOCK_CELLS, MOST_BLOCK_ROWS = 2**20, 2**16
+TABLES = (pd.DataFrame, pa.Table, pa.RecordBatch)
 
 
 def array_source(data: Any, settings: Settings) -> Source:
     features, names = array_features(data, settings)
+    return source_of(features, array_ids(data, settings, len(features)), names)
+
+
+def source_of(features: pa.Array, ids: pa.Array, names: tuple[str, ...] = ()) -> Source:
+    blocks = in_blocks(features, ids)
+    identified = blocks.map(lambda columns: pa.record_batch(columns, ["features", "id"]))
+
+    def with_ids(wanted: list[str]) -> MemoryBlocks[pa.RecordBatch]:
+        listed = pa.array(wanted, pa.string())
+        return identified.map(lambda batch: batch.filter(pc.is_in(batch["id"].cast(pa.string()), listed)))
+
+    return Source(blocks.map(lambda columns: columns[0]), identified, with_ids, names)
+
+
+def array_ids(data: Any, settings: Settings, count: int) -> pa.Array:
     if settings.id_col is None:
-        ids = pa.array(np.arange(len(features)))
-    elif isinstance(data, pd.DataFrame | pa.Table | pa.RecordBatch):
-        ids = _column(data, find_column(settings.id_col, _column_names(data)))
-    else:
+        return pa.array(np.arange(count))
+    if not isinstance(data, TABLES):
         raise InputError("idCol needs a table. In an array, a row's id is its position.")
-    identified = [
-        pa.record_batch([features[rows], ids[rows]], ["features", "id"]) for rows in _spans(features)
-    ]
-    return Source(in_blocks(features), MemoryBlocks(identified), names)
+    return table_column(data, settings.id_col)
 
 
-def in_blocks(features: pa.Array) -> MemoryBlocks[pa.Array]:
-    return MemoryBlocks([features[rows] for rows in _spans(features)])
+def in_blocks(features: pa.Array, *others: pa.Array) -> MemoryBlocks[list[pa.Array]]:
+    return MemoryBlocks([[column[rows] for column in (features, *others)] for rows in _spans(features)])
 
 
 def array_features(
     data: Any, settings: Settings, fitted_names: Sequence[str] | None = None
 ) -> tuple[pa.Array, tuple[str, ...]]:
     """One Arrow column of feature lists or vectors, and the features' names if they have any."""
-    if isinstance(data, pd.DataFrame | pa.Table | pa.RecordBatch):
+    if isinstance(data, TABLES):
         return _table_features(data, settings, fitted_names)
     if fitted_names is None and (settings.features_cols or settings.features_col != Settings.features_col):
         raise InputError("featuresCol and featuresCols need a table, but this input has no column names.")
@@ -62,18 +76,18 @@ def array_features(
 def _table_features(
     table: Any, settings: Settings, fitted_names: Sequence[str] | None
 ) -> tuple[pa.Array, tuple[str, ...]]:
-    available = _column_names(table)
+    available = column_names(table)
     named = settings.features_col != Settings.features_col or settings.features_col in available
     if named and not settings.features_cols:
         name = find_column(settings.features_col, available)
-        if not _is_list((column := _column(table, name)).type):
+        if not _is_list((column := table_column(table, name)).type):
             raise InputError(f"Column {name!r} must hold lists. For separate columns, set featuresCols.")
         return column, ()
     id_name = settings.id_col and fitted_names is None and find_column(settings.id_col, available)
     others = [name for name in available if name not in (id_name, settings.id_col)]
     names = [find_column(name, available) for name in settings.features_cols or fitted_names or others]
-    columns = [_column(table, name) for name in names]
-    if odd := [name for name, column in zip(names, columns, strict=True) if not _is_number(column.type)]:
+    columns = [table_column(table, name) for name in names]
+    if odd := [name for name, column in zip(names, columns, strict=True) if not holds_numbers(column.type)]:
         raise InputError(
             f"These columns do not hold numbers only: {listing(map(repr, odd))}. "
             "Mend them, name one as idCol, or list the features in featuresCols."
@@ -83,12 +97,12 @@ def _table_features(
     return _lists(np.array(cells).reshape(len(names), len(table)).T), () if unnamed else tuple(names)
 
 
-def _column_names(table: Any) -> list[str]:
+def column_names(table: Any) -> list[str]:
     return [str(name) for name in (table.columns if isinstance(table, pd.DataFrame) else table.column_names)]
 
 
-def _column(table: Any, name: str) -> pa.Array:
-    position = _column_names(table).index(name)
+def table_column(table: Any, name: str) -> pa.Array:
+    position = column_names(table).index(find_column(name, column_names(table)))
     try:
         column = pa.array(table.iloc[:, position]) if isinstance(table, pd.DataFrame) else table[position]
     except (pa.ArrowInvalid, pa.ArrowTypeError) as error:
@@ -96,14 +110,14 @@ def _column(table: Any, name: str) -> pa.Array:
     return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
 
 
-def _is_number(kind: pa.DataType) -> bool:
+def holds_numbers(kind: pa.DataType) -> bool:
     tests = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_boolean)
     return any(test(kind) for test in tests)
 
 
 def _is_list(kind: pa.DataType) -> bool:
     is_list = pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind)
-    return is_list and _is_number(kind.value_type)
+    return is_list and holds_numbers(kind.value_type)
 
 
 def _lists(matrix: np.ndarray) -> pa.Array:
@@ -118,14 +132,17 @@ def _lists(matrix: np.ndarray) -> pa.Array:
 
 
 def _sparse_vectors(matrix: scipy.sparse.csr_array) -> pa.Array:
-    """The layout of Spark's sparse vectors."""
     if not matrix.has_canonical_format:
         matrix = matrix.copy()
         matrix.sum_duplicates()
-    rows, width = matrix.shape
-    offsets = pa.array(matrix.indptr, pa.int64())
-    lists = [pa.LargeListArray.from_arrays(offsets, values) for values in (matrix.indices, matrix.data)]
-    fields = [np.zeros(rows, np.int8), np.full(rows, width, np.int32), *lists]
+    return vectors_of(SPARSE_VECTOR, matrix.shape[1], matrix.indptr, matrix.indices, matrix.data)
+
+
+def vectors_of(kind: int, width: int, starts: Ints, indices: Ints, values: np.ndarray) -> pa.Array:
+    """The layout of Spark's sparse vectors."""
+    rows, offsets = len(starts) - 1, pa.array(starts, pa.int64())
+    lists = [pa.LargeListArray.from_arrays(offsets, cells) for cells in (indices, values)]
+    fields = [np.full(rows, kind, np.int8), np.full(rows, width, np.int32), *lists]
     return pa.StructArray.from_arrays(fields, ["type", "size", "indices", "values"])
 
 

@@ -1,12 +1,13 @@
 """What all estimators and models share: DataFrames go to Spark, and anything else to threads."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 import pyarrow as pa
 from pyspark.ml import Estimator, Model
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
 
 from cluster_lib.engine.threads import serial_blas
 from cluster_lib.errors import InputError
@@ -27,36 +28,53 @@ class ClusteringModel(Model, SavedStage):
 
     def predict(self, data: Any) -> Ints:
         """The cluster of each row of in-memory data: -1 is noise, and -2 an unusable row."""
-        return self._label_in_memory(data).prediction
+        return self._per_row(data, lambda labels: labels.prediction)
 
     def predictConfidence(self, data: Any) -> Floats:
         """The confidence, from 0 to 1, of each row's cluster; NaN for an unusable row."""
-        return self._label_in_memory(data).confidence
+        return self._per_row(data, lambda labels: labels.confidence)
 
-    def _label_in_memory(self, data: Any) -> Labels:
+    def _per_row(self, data: Any, pick: Callable[[Labels], np.ndarray]) -> Any:
         if isinstance(data, DataFrame):
             raise InputError("This takes in-memory data. For a Spark DataFrame, use transform.")
-        settings, fitted = self._settings(), self.fitted
-        features, names = array_features(data, settings, fitted.features.names)
-        fitted.features.check_names(names)
+        return pick(self._label_arrays(self._array_inputs(data)))
+
+    def _label_arrays(self, inputs: list[pa.Array]) -> Labels:
+        label = self._labeller()
         with serial_blas():
-            parts = in_blocks(features).map(fitted.label).collect() or [fitted.label(features)]
-        labels = Labels(*map(np.concatenate, zip(*parts, strict=True)))
-        return labels.checked(fitted.features, settings.handle_invalid)
+            parts = in_blocks(*inputs).map(lambda columns: label(*columns)).collect() or [label(*inputs)]
+        return Labels.joined(parts).checked(self.fitted.features, self._settings().handle_invalid)
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
         if not isinstance(dataset, DataFrame):
             raise InputError("transform takes a Spark DataFrame. For in-memory data, use predict.")
-        settings, fitted = self._settings(), self.fitted
-        features, names = frame_features(dataset, settings, fitted.features.names)
-        fitted.features.check_names(names)
-        handle_invalid, count = settings.handle_invalid, len(settings.output_cols)
+        return self._with_labels(dataset, self._frame_inputs(dataset))
 
-        def label(column: pa.Array) -> list[pa.Array]:
-            return fitted.label(column).checked(fitted.features, handle_invalid).to_arrow()[:count]
+    def _with_labels(self, frame: DataFrame, inputs: list[Column]) -> DataFrame:
+        settings, features, label = self._settings(), self.fitted.features, self._labeller()
 
-        outputs = dict(zip(settings.output_cols, ("int", "double", "string"), strict=False))
-        return with_outputs(dataset, [features], label, outputs)
+        def outputs(*columns: pa.Array) -> list[pa.Array]:
+            return label(*columns).checked(features, settings.handle_invalid).to_arrow(settings.gives_reasons)
+
+        return with_outputs(frame, inputs, outputs, dict(settings.outputs))
+
+    def _side_tables(self) -> dict[str, pa.Table]:
+        """Further results that a run writes, by folder name."""
+        return {}
+
+    def _labeller(self) -> Callable[..., Labels]:
+        """A function of the inputs. It goes to executors, so it must not refer to this object."""
+        return self.fitted.label
+
+    def _array_inputs(self, data: Any) -> list[pa.Array]:
+        features, names = array_features(data, self._settings(), self.fitted.features.names)
+        self.fitted.features.check_names(names)
+        return [features]
+
+    def _frame_inputs(self, frame: DataFrame) -> list[Column]:
+        features, names = frame_features(frame, self._settings(), self.fitted.features.names)
+        self.fitted.features.check_names(names)
+        return [features]
 
 
 FittedModel = TypeVar("FittedModel", bound=ClusteringModel)
@@ -72,11 +90,14 @@ class Clustering(Estimator[FittedModel], SavedStage):
     def _fit_source(self, source: Source, settings: Any) -> Any:
         """The method's frozen result."""
 
+    def _fit_data(self, data: Any, settings: Any) -> Any:
+        source = (frame_source if isinstance(data, DataFrame) else array_source)(data, settings)
+        return self._fit_source(source, settings)
+
     def _fit(self, dataset: Any) -> FittedModel:
         settings = self._settings()
-        source = (frame_source if isinstance(dataset, DataFrame) else array_source)(dataset, settings)
         model = self._model_type()
         with serial_blas():
-            model.fitted = self._fit_source(source, settings)
+            model.fitted = self._fit_data(dataset, settings)
         model._resetUid(self.uid)
         return self._copyValues(model)

@@ -1,5 +1,6 @@
 """Spark DataFrames as a source of Arrow blocks, and labels as new columns."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -8,7 +9,7 @@ import pyarrow as pa
 from pyspark.ml.linalg import VectorUDT
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
-from pyspark.sql.types import ArrayType, BooleanType, DataType, NumericType, StructField
+from pyspark.sql.types import ArrayType, BooleanType, DataType, IntegralType, NumericType, StructField
 
 from cluster_lib.engine.spark import SparkBlocks
 from cluster_lib.errors import InputError, listing
@@ -19,12 +20,35 @@ from cluster_lib.settings import Settings
 
 def frame_source(frame: DataFrame, settings: Settings) -> Source:
     features, names = frame_features(frame, settings)
+    return columns_source(frame, features, frame_ids(frame, settings), names)
+
+
+def frame_ids(frame: DataFrame, settings: Settings) -> Column | None:
+    return F.col(quoted(find_column(settings.id_col, frame.columns))) if settings.id_col else None
+
+
+def columns_source(
+    frame: DataFrame, features: Column, ids: Column | None, names: tuple[str, ...] = ()
+) -> Source:
     batches: SparkBlocks[pa.RecordBatch] = SparkBlocks(frame.select(features.alias("features")))
-    identified: SparkBlocks[pa.RecordBatch] | None = None
-    if settings.id_col:
-        ids = F.col(quoted(find_column(settings.id_col, frame.columns))).cast("string")
-        identified = SparkBlocks(frame.select(features.alias("features"), ids.alias("id")))
-    return Source(batches.map(lambda batch: batch["features"]), identified, names)
+    columns = batches.map(lambda batch: batch["features"])
+    if ids is None:
+        return Source(columns, None, None, names)
+    rows = frame.select(features.alias("features"), ids.alias("id"))
+
+    def with_ids(wanted: list[str]) -> SparkBlocks[pa.RecordBatch]:
+        # Filtering on the column itself lets Spark skip what holds none of the ids.
+        if isinstance(rows.schema["id"].dataType, IntegralType):
+            return SparkBlocks(
+                rows.where(F.col("id").isin([int(one) for one in wanted if is_integer_text(one)]))
+            )
+        return SparkBlocks(rows.where(F.col("id").cast("string").isin(wanted)))
+
+    return Source(columns, SparkBlocks(rows), with_ids, names)
+
+
+def is_integer_text(text: str) -> bool:
+    return bool(re.fullmatch(r"-?[0-9]{1,19}", text)) and abs(int(text)) < 2**63
 
 
 def frame_features(

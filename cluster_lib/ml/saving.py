@@ -23,6 +23,15 @@ class SavedStage(DeclaredParams, MLWritable, MLReadable):
 
     fitted: Any = None
 
+    @property
+    def _stored(self) -> Any:
+        """What is saved beside the Params, if anything."""
+        return self.fitted
+
+    @_stored.setter
+    def _stored(self, value: Any) -> None:
+        self.fitted = value
+
     def write(self) -> MLWriter:
         return _Writer(self)
 
@@ -42,7 +51,7 @@ class _Writer(MLWriter):
 
     def save(self, path: str | PathLike[str]) -> None:
         stage = self._stage
-        outline, arrays = take_apart(stage.fitted) if stage.fitted else (None, None)
+        outline, arrays = (None, None) if stage._stored is None else take_apart(stage._stored)
         metadata = {
             "class": _class_path(type(stage)),
             "timestamp": round(time.time() * 1000),
@@ -87,6 +96,6 @@ class _Reader(MLReader):
         stage._resetUid(metadata["uid"])
         stage._setDefault(**metadata["defaultParamMap"])
         stage._set(**metadata["paramMap"])
-        if stage._is_fitted:
-            stage.fitted = put_together(metadata["model"], storage.read_arrays(path), stage._stored_types)
+        if metadata["model"] is not None:
+            stage._stored = put_together(metadata["model"], storage.read_arrays(path), stage._stored_types)
         return stage

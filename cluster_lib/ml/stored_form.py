@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 # Arrays are cut into pieces, as Spark and Parquet dislike huge cells.
 PIECE_BYTES = 8 * 2**20
@@ -23,6 +24,13 @@ def take_apart(fitted: Any) -> tuple[Any, pa.Table]:
                 f.name: outline(getattr(value, f.name), f"{name}.{f.name}") for f in dataclasses.fields(value)
             }
             return {"type": type(value).__name__, "fields": fields}
+        if isinstance(value, pa.Array):  # text: its bytes and their offsets
+            encoded, lengths = "".join(value.to_pylist()).encode(), pc.binary_length(value).to_numpy()
+            offsets = np.r_[0, np.cumsum(lengths)].astype(np.int64)
+            return {
+                "text": outline(np.frombuffer(encoded, np.uint8), name),
+                "offsets": outline(offsets, f"{name}.offsets"),
+            }
         if isinstance(value, np.ndarray):
             np.save(buffer := io.BytesIO(), value, allow_pickle=False)
             data = buffer.getvalue()
@@ -44,6 +52,13 @@ def put_together(outline: Any, arrays: pa.Table, types: Iterable[type]) -> Any:
     def build(part: Any) -> Any:
         if not isinstance(part, dict):
             return tuple(part) if isinstance(part, list) else part
+        if "text" in part:
+            offsets, data = build(part["offsets"]), build(part["text"])
+            text = pa.LargeStringArray.from_buffers(
+                len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(data)
+            )
+            text.validate(full=True)
+            return text.cast(pa.string())
         if "array" in part:
             return np.load(io.BytesIO(b"".join(pieces[part["array"]])), allow_pickle=False)
         return type_named[part["type"]](**{name: build(value) for name, value in part["fields"].items()})

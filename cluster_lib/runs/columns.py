@@ -1,8 +1,9 @@
 """Choosing the feature columns of a table, and reading those that are text as numbers."""
 
+import math
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
-from typing import Any
+from typing import Any, TypeVar
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -11,12 +12,15 @@ from pyspark.sql.types import AtomicType, StringType
 from cluster_lib.errors import InputError, listing
 from cluster_lib.features.names import find_column, folded, quoted
 from cluster_lib.journal import record_choice
+from cluster_lib.methods.cocluster.settings import CoclusterSettings
 from cluster_lib.ml.frames import is_vector
 from cluster_lib.runs.column_roles import Role, role_of
-from cluster_lib.runs.numbers import decimal_mark, is_missing, is_odd, read_number
+from cluster_lib.runs.numbers import decimal_mark, is_missing, read_number
 from cluster_lib.settings import Settings
 
 SAMPLE_ROWS, SAMPLE_CELLS = 5000, 500_000
+
+AnySettings = TypeVar("AnySettings", bound=Settings)
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,7 @@ class Table:
     def describe_odd_cell(self) -> str | None:
         """A sentence on one cell that is neither a number nor empty, if there is one."""
         cells = [F.col(quoted(name)) for name in self.text_features]
-        odd = [F.when(is_odd(cell, self.decimal), index) for index, cell in enumerate(cells)]
+        odd = [F.when(read_number(cell, self.decimal) == math.inf, index) for index, cell in enumerate(cells)]
         found = (
             self.as_read.select(F.coalesce(*odd, F.lit(-1)).alias("__odd"), "*").where("__odd >= 0").head()
         )
@@ -47,7 +51,9 @@ class Table:
         return f"Column {name!r} has {found[name]!r}, which is not a number, in the row {row}."
 
 
-def choose_features(frame: DataFrame, settings: Settings, decimal: str | None) -> tuple[Table, Settings]:
+def choose_features(
+    frame: DataFrame, settings: AnySettings, decimal: str | None
+) -> tuple[Table, AnySettings]:
     """The table, and the settings with their columns spelled as the table spells them."""
     id_col = settings.id_col and find_column(settings.id_col, frame.columns)
     others = [name for name in frame.columns if name != id_col]
@@ -74,6 +80,15 @@ def choose_features(frame: DataFrame, settings: Settings, decimal: str | None) -
     record_choice("features", chosen, f"Features: {listing(chosen, 30)}")
     settings = replace(settings, id_col=id_col, features_col=Settings.features_col, features_cols=chosen)
     return Table(frame, text_features, decimal or decimal_mark(cells), id_col), settings
+
+
+def choose_triples(frame: DataFrame, settings: CoclusterSettings, decimal: str | None) -> Table:
+    given = (settings.row_col, settings.column_col, settings.value_col)
+    row, _, *value = names = [find_column(name, frame.columns) for name in given if name]
+    frame = frame.select(*map(quoted, names))
+    as_text = [name for name in value if isinstance(frame.schema[name].dataType, StringType)]
+    cells = [cell for name in as_text for cell in _sample_cells(frame, [name])[name] if not is_missing(cell)]
+    return Table(frame, as_text, decimal or decimal_mark(cells), row)
 
 
 def _expand(pattern: str, columns: list[str]) -> list[str]:

@@ -2,6 +2,7 @@
 
 import json
 import platform
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -15,11 +16,12 @@ from cluster_lib import __version__
 from cluster_lib.errors import InputError, UnusableRowsError
 from cluster_lib.features.names import quoted
 from cluster_lib.journal import Journal, recording, stage
+from cluster_lib.methods.cocluster.settings import CoclusterSettings
 from cluster_lib.methods.labels import NOISE
 from cluster_lib.ml.base import Clustering, ClusteringModel
 from cluster_lib.ml.frames import check_outputs_are_new
 from cluster_lib.ml.saving import FORMAT_VERSION
-from cluster_lib.runs.columns import Table, check_ids, choose_features
+from cluster_lib.runs.columns import Table, check_ids, choose_features, choose_triples
 from cluster_lib.runs.files import HadoopPath, without_password
 from cluster_lib.runs.publishing import publishing
 from cluster_lib.runs.reading import read_input
@@ -31,18 +33,19 @@ JOB_STAGES = 3
 
 def run_job(
     spark: SparkSession,
-    estimator_type: type[Clustering],
+    estimator: Clustering,
     settings: Settings,
     job: JobSettings,
     source: str,
     out: str,
     journal: Journal,
+    groupings: Sequence[str] = (),
 ) -> dict[str, Any]:
     """Returns what it wrote to run.json."""
     started = datetime.now(UTC)
     with recording(journal), publishing(HadoopPath(spark, out)) as run, ExitStack() as cleanup:
         with stage("read input"):
-            table, settings = choose_features(read_input(spark, source, job), settings, job.decimal)
+            table, settings = _table(read_input(spark, source, job), settings, job)
             frame = _needed_columns(table.frame, settings)
             if table.text_features:  # parsing text again in every pass would cost more than the fit
                 cleanup.callback(frame.persist().unpersist)
@@ -50,7 +53,7 @@ def run_job(
             if settings.id_col:
                 check_ids(frame, settings.id_col)
 
-        model = _fit(estimator_type(**as_params(settings)), frame, table)
+        model = _fit(estimator.setParams(**as_params(settings)), frame, table)
 
         with stage("write labels"):
             labels = model.transform(frame)
@@ -61,11 +64,14 @@ def run_job(
 
         with stage("save model"):
             model.write().session(spark).save(str(run / "model"))
+            for name, side_table in model._side_tables().items():
+                spark.createDataFrame(side_table).coalesce(1).write.parquet(str(run / name))
 
         record = {
             "formatVersion": FORMAT_VERSION,
-            "method": estimator_type.method,
+            "method": estimator.method,
             "input": without_password(source),
+            **({"groupings": list(map(without_password, groupings))} if groupings else {}),
             "settings": as_flags(settings) | as_flags(replace(job, master=None)),
             "choices": journal.choices,
             **counts,
@@ -75,6 +81,12 @@ def run_job(
         }
         (run / "run.json").write(json.dumps(record, indent=2) + "\n")
     return record
+
+
+def _table(frame: DataFrame, settings: Settings, job: JobSettings) -> tuple[Table, Settings]:
+    if isinstance(settings, CoclusterSettings) and settings.row_col:
+        return choose_triples(frame, settings, job.decimal), settings
+    return choose_features(frame, settings, job.decimal)
 
 
 def _needed_columns(frame: DataFrame, settings: Settings) -> DataFrame:

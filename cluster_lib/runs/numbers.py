@@ -1,5 +1,6 @@
 """Numbers written as text: telling them from other text, and reading them without a silent misread."""
 
+import math
 import re
 from collections.abc import Iterable
 
@@ -51,7 +52,7 @@ def decimal_mark(cells: Iterable[str]) -> str:
 
 
 def read_number(text: Column, mark: str) -> Column:
-    """A double, or null for a cell that is missing or odd."""
+    """A double; null for a missing cell; infinity for an odd one, so that it cannot pass for missing."""
     text = F.trim(text)
     # Spark's own cast also takes Java's literals, such as 2D and 1f.
     plain = ~F.right(text, F.lit(1)).isin(*"dDfF")
@@ -64,8 +65,5 @@ def read_number(text: Column, mark: str) -> Column:
     return F.coalesce(
         F.when(plain, pointed(text).try_cast("double")),
         F.when(text.rlike(f"^{_GROUPED[mark]}$"), pointed(ungrouped).try_cast("double")),
+        F.when(~F.lower(text).isin(*MISSING), math.inf),
     )
-
-
-def is_odd(text: Column, mark: str) -> Column:
-    return read_number(text, mark).isNull() & ~F.lower(F.trim(text)).isin(*MISSING)

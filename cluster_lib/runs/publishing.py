@@ -12,12 +12,12 @@ from cluster_lib.runs.reading import java_cause
 
 
 @contextmanager
-def publishing(out: HadoopPath) -> Iterator[HadoopPath]:
-    """A fresh folder beside `out`, which becomes `out` if the block succeeds and vanishes if not."""
+def publishing(out: HadoopPath, is_folder: bool = True) -> Iterator[HadoopPath]:
+    """A fresh path beside `out`, which becomes `out` if the block succeeds and vanishes if not."""
     _refuse_existing(out)
     draft = out.parent / f".{out.name}.draft-{uuid.uuid4().hex[:12]}"
     try:
-        if not draft.make_folder():
+        if not (draft if is_folder else out.parent).make_folder():
             raise InputError(f"Cannot write to {out.parent.shown}.")
     except Py4JJavaError as error:
         raise InputError(f"Cannot write to {out.parent.shown}: {java_cause(error)}") from error

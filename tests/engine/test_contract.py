@@ -2,6 +2,7 @@
 
 import uuid
 
+import numpy as np
 import pyarrow as pa
 import pytest
 
@@ -36,6 +37,11 @@ def test_summarise_sees_each_row_once(numbers, count, parts):
 
 def test_summary_of_nothing_is_none(numbers):
     assert everything(numbers(0, 2)) is None
+
+
+def test_accumulate_adds_every_block(numbers):
+    sums = numbers(300_000, 3).accumulate(lambda block, sums: np.add.at(sums, block, block), 300_001)
+    assert sums.tolist() == [*range(300_000), 0]
 
 
 def test_regroup_brings_each_key_together(numbers):

@@ -46,7 +46,12 @@ def test_unusable_rows(spark, method):
         method(k=2, idCol="id").fit(frame)
 
     result = method(k=2, handleInvalid="keep").fit(frame).transform(frame)
-    reasons = ["missing or NaN value", "infinite or huge value", "null features", "wrong number of features"]
+    reasons = [
+        "missing or NaN value",
+        "infinite or unreadable value",
+        "null features",
+        "wrong number of features",
+    ]
     rows = [(i, int(label), None) for i, label in enumerate(labels_of(method(k=2), points))]
     rows += [(40 + i, None, reason) for i, reason in enumerate(reasons)]
     expected = spark.createDataFrame(rows, "id long, prediction int, reason string")

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cluster_lib import EnsembleClusteringModel
+from cluster_lib import CoClusteringModel, EnsembleClusteringModel
 from cluster_lib.cli.main import main
 from tests.helpers import ROOT, three_blobs
 
@@ -98,3 +98,15 @@ def test_terminal_and_spark_submit_give_equal_labels(tmp_path):
         pd.read_parquet(tmp_path / run / "labels").set_index("id").sort_index() for run in ("one", "two")
     )
     pd.testing.assert_frame_equal(one, two, check_exact=True)
+
+
+def test_cocluster_writes_the_column_side(spark, tmp_path):
+    lines = [f"u{u};0{i};{1 + 3 * ((u < 6) == (i < 4))},{u * i % 3}" for u in range(10) for i in range(6)]
+    (tmp_path / "ratings.csv").write_text("\n".join(["User;Item;Stars", *lines]))
+    flags = ["--row", "user", "--column", "item", "--value", "stars", "--absent", "unknown", "--k", "2"]
+    assert main(["cocluster", str(tmp_path / "ratings.csv"), *flags, "--out", str(tmp_path / "run")]) == 0
+    labels = pd.read_parquet(tmp_path / "run/labels").sort_values("User")
+    assert labels.prediction.tolist() == [0] * 6 + [1] * 4
+    columns = pd.read_parquet(tmp_path / "run/columns").set_index("item").prediction
+    assert columns.to_dict() == {f"0{i}": int(i >= 4) for i in range(6)}
+    assert CoClusteringModel.load(str(tmp_path / "run/model")).columnLabels.to_dict() == columns.to_dict()

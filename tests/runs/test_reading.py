@@ -91,7 +91,7 @@ def test_faults_far_below_the_head(read):
 @pytest.mark.parametrize("cell", ["about 5", "2D", "#DIV/0!"])
 def test_an_odd_cell_is_reported_and_its_column_stays(read, cell):
     table, settings = read(CLEAN.replace("51", cell).replace("1500", "NA"))
-    assert rows_of(table, settings) == [ROWS[0], ("008", None, -80.25), ("009", 29.0, None)]
+    assert rows_of(table, settings) == [ROWS[0], ("008", float("inf"), -80.25), ("009", 29.0, None)]
     assert (
         table.describe_odd_cell()
         == f"Column 'age' has {cell!r}, which is not a number, in the row with id '008'."

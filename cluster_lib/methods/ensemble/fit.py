@@ -25,8 +25,6 @@ from cluster_lib.methods.ensemble.voting import Vote, prepare_vote
 
 # With no k, a group is rare by the standard of this many clusters.
 TYPICAL_K = 10
-# Copies of one row count as this share of the sample at most, lest a pile raise every size floor.
-HEAVIEST_SHARE = 0.05
 
 
 def fit_ensemble(points: Blocks[Floats], sample: Sample, settings: EnsembleSettings) -> Ensemble:
@@ -40,7 +38,7 @@ def fit_ensemble(points: Blocks[Floats], sample: Sample, settings: EnsembleSetti
         mainland = _mainland(sample, cells, islands, settings.k) if islands else sample
 
     with stage("train members"):
-        pool = train_pool(points, _tempered(mainland), settings.k, recipe, seed)
+        pool = train_pool(points, mainland.tempered(), settings.k, recipe, seed)
 
     with stage("weigh co-association"):
         agreement = measure_agreement(pool, recipe)
@@ -68,13 +66,6 @@ def _mainland(sample: Sample, cells: Cells, islands: Islands, k: int | None) -> 
     lone_wild = cells.wild(sample.rows) & (sample.weights < LEAST_ROWS * sample.weights.min())
     mainland = sample[(islands.locate(sample.rows)[0] == MAINLAND) & ~lone_wild]
     return mainland if len(mainland) >= (k or 1) else sample
-
-
-def _tempered(sample: Sample) -> Sample:
-    """Weights in units of the lightest row."""
-    copies = sample.weights / sample.weights.min()
-    others = copies.sum() - copies.max()
-    return Sample(sample.rows, np.minimum(copies, max(HEAVIEST_SHARE * others, 50)))
 
 
 def _share_out(

@@ -1,4 +1,4 @@
-"""Spark jobs from Parquet to written labels: ours, MLlib's, and the floor of just reading and writing."""
+"""Timed jobs: on Spark from Parquet to written labels, in memory, and by the command line from cold."""
 
 import subprocess
 import sys
@@ -19,7 +19,8 @@ from sklearn.metrics import adjusted_rand_score
 from benchmarks.generated import read_labels
 from benchmarks.reporting import Rows, seconds
 
-ROWS, K = 4_000_000, 20
+HEADINGS = ["Input", "Job", "Seconds", "Speed-up", "ARI"]
+ROWS, K, WARM_UP_ROWS = 4_000_000, 20, 30_000
 SEPARATE_EXECUTORS = ["--master", "local-cluster[2,1,4096]", "--driver-memory", "2g"]
 SEPARATE_EXECUTORS += ["--executor-memory", "4g", "--conf", "spark.ui.enabled=false"]
 
@@ -62,7 +63,7 @@ def timed_job(
             labels.select(*kept).write.mode("overwrite").parquet(f"{scratch}/labels")
             spark.catalog.clearCache()
 
-        job(spark.read.parquet(source).where(F.col("id") % max(len(truth) // 30_000, 1) == 0))
+        job(spark.read.parquet(source).where(F.col("id") % max(len(truth) // WARM_UP_ROWS, 1) == 0))
         elapsed = seconds(lambda: job(spark.read.parquet(source)), repeats)
         return Result(elapsed, adjusted_rand_score(truth, read_labels(f"{scratch}/labels")))
 
@@ -70,7 +71,19 @@ def timed_job(
 def beside_fastest_peer(case: object, ours: dict[str, Result], peers: dict[str, Result]) -> Rows:
     fastest = min(peer.seconds for peer in peers.values())
     for name, result in (ours | peers).items():
-        yield [case, name, f"{result.seconds:.1f}", f"{fastest / result.seconds:.1f}x", result.ari]
+        yield [
+            case,
+            name,
+            f"{result.seconds:.{1 + (result.seconds < 3)}f}",
+            f"{fastest / result.seconds:.1f}x",
+            result.ari,
+        ]
+
+
+def timed_in_memory(cluster: Callable[[Any], np.ndarray], points: Any, truth: np.ndarray) -> Result:
+    found = [cluster(points[:30_000:3])]
+    elapsed = seconds(lambda: found.append(cluster(points)), repeats=2)
+    return Result(elapsed, adjusted_rand_score(truth, found[-1]))
 
 
 def by_estimator(estimator: Any) -> Callable[[DataFrame], DataFrame]:

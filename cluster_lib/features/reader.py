@@ -1,0 +1,29 @@
+"""What all methods need of their fitted way to read a features column."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Any
+
+import pyarrow as pa
+
+from cluster_lib.errors import InputError, listing
+from cluster_lib.features.names import folded
+from cluster_lib.kernels.compiled import Ints
+
+
+@dataclass(frozen=True)
+class Reader(ABC):
+    width: int
+    names: tuple[str, ...] = field(default=(), kw_only=True)
+
+    @abstractmethod
+    def decode(self, column: pa.Array) -> tuple[Any, Ints]:
+        """The usable rows in the user's units, and the `Fault` of every row."""
+
+    def check_names(self, names: tuple[str, ...]) -> None:
+        """Refuse features that are named otherwise than in the fit, as they would be misread."""
+        if names and self.names and list(map(folded, names)) != list(map(folded, self.names)):
+            raise InputError(
+                f"The model was fitted on the features {listing(self.names)}, in that order, "
+                f"but is given {listing(names)}."
+            )

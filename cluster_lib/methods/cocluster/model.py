@@ -1,0 +1,74 @@
+"""The fitted co-clustering."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from cluster_lib.features.cells import CellReader
+from cluster_lib.features.decoding import Fault
+from cluster_lib.kernels.compiled import Floats, Ints
+from cluster_lib.methods.cocluster.counts import CountScaling
+from cluster_lib.methods.cocluster.levels import LevelScaling
+from cluster_lib.methods.cocluster.row_step import MASS, SUPPORT, block_losses, block_sums, costs_of, row_step
+from cluster_lib.methods.cocluster.state import ColumnSide, Rows
+from cluster_lib.methods.cocluster.weights import weigh
+from cluster_lib.methods.labels import Labels
+
+
+@dataclass(frozen=True)
+class RowLabeller:
+    features: CellReader
+    scaling: CountScaling | LevelScaling
+    side: ColumnSide
+    ids: Ints
+
+    def label(self, column: pa.Array) -> Labels:
+        """The extra output is the noise score: a row's mean loss over the temperature."""
+        cells, faults = self.features.decode(column)
+        rows, side = self.scaling.scale(cells), self.side
+        fit = row_step(rows, side)
+        clusters, margins = _final_clusters(rows, side, fit.clusters)
+        noise = fit.losses.mean(axis=1) / side.row_temperature
+        confidence = fit.weights.mean(axis=1) * (1 + margins) / 2
+        has_values = rows.supports > 0
+        faults[np.flatnonzero(faults == Fault.NONE)[~has_values]] = Fault.EMPTY
+        return Labels.of_usable_rows(
+            faults, self.ids[clusters[has_values]], confidence[has_values], noise[has_values]
+        )
+
+
+def _final_clusters(rows: Rows, side: ColumnSide, clusters: Ints) -> tuple[Ints, Floats]:
+    """Also each row's margin: 0 halfway to the next cluster's centres, and 1 at its own or beyond."""
+    sums, everyone = block_sums(rows, side), np.arange(len(clusters))
+    if not side.problem.counts and not side.problem.block_weights:
+        # The patent's weight per row and block, so that one spoiled stretch cannot decide a row.
+        losses = block_losses(sums, side.centres[clusters]) / np.maximum(sums[..., SUPPORT], 1)
+        sums *= weigh(losses, side.row_temperature)[..., None]
+    costs = costs_of(sums, side.centres)
+    clusters = clusters if side.problem.block_weights else costs.argmin(axis=1)
+    costs -= costs[everyone, clusters][:, None]
+    costs[everyone, clusters] = np.inf
+    separations = (sums[..., MASS] * (side.centres[clusters] - side.centres[costs.argmin(axis=1)]) ** 2).sum(
+        axis=1
+    )
+    return clusters, np.clip(costs.min(axis=1), 0, separations + 1e-300) / (separations + 1e-300)
+
+
+@dataclass(frozen=True)
+class Coclustering:
+    rows: RowLabeller
+    column_labels: Ints
+    column_noise: Floats
+    block_centres: Floats
+    """In the user's units, by public row and column cluster ids."""
+    column_keys: pa.Array | Ints | None = None
+    """Sorted text or integers, if the fit was on triples."""
+
+    @property
+    def features(self) -> CellReader:
+        return self.rows.features
+
+    @property
+    def ids(self) -> Ints:
+        return self.rows.ids

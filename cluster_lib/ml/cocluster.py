@@ -1,0 +1,142 @@
+"""Co-clustering as a pyspark.ml estimator."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from cluster_lib.errors import InputError
+from cluster_lib.features.cells import CellReader
+from cluster_lib.features.decoding import Fault
+from cluster_lib.features.names import find_column
+from cluster_lib.features.source import Source
+from cluster_lib.journal import stage
+from cluster_lib.kernels.compiled import Floats
+from cluster_lib.methods.cocluster.counts import CountScaling
+from cluster_lib.methods.cocluster.fit import fit_cocluster
+from cluster_lib.methods.cocluster.levels import LevelScaling
+from cluster_lib.methods.cocluster.model import Coclustering, RowLabeller
+from cluster_lib.methods.cocluster.settings import CoclusterSettings
+from cluster_lib.methods.cocluster.state import ColumnSide, Problem
+from cluster_lib.methods.labels import UNUSABLE, Labels
+from cluster_lib.ml.arrays import source_of
+from cluster_lib.ml.base import Clustering, ClusteringModel
+from cluster_lib.ml.frames import columns_source
+from cluster_lib.ml.triples import UNSEEN_COL, Triples
+
+
+class CoClusteringModel(ClusteringModel, settings=CoclusterSettings):
+    """Fitted row and column clusters. Given triples, it answers once for each row key."""
+
+    fitted: Coclustering
+    _stored_types = (Coclustering, RowLabeller, CellReader, CountScaling, LevelScaling, ColumnSide, Problem)
+
+    @property
+    def numColumnClusters(self) -> int:
+        return self.fitted.block_centres.shape[1]
+
+    @property
+    def blockCentres(self) -> Floats:
+        """The typical cell of each row cluster and column cluster."""
+        return self.fitted.block_centres
+
+    @property
+    def columnLabels(self) -> Any:
+        """Each column's cluster, or -2 if it has no values: an array, or a Series if columns have keys."""
+        return self._by_column(self.fitted.column_labels)
+
+    @property
+    def columnNoise(self) -> Any:
+        """Each column's noise score. Above 1, it was weighted down."""
+        return self._by_column(self.fitted.column_noise)
+
+    def columnTable(self) -> pa.Table:
+        """The column side as a table, with nulls and a reason for columns that have no values."""
+        settings, labels = self._settings(), self.fitted.column_labels
+        keys, empty = self._keys(), labels == UNUSABLE
+        return pa.table(
+            {
+                settings.column_col or "column": np.arange(len(labels)) if keys is None else keys,
+                settings.prediction_col: pa.array(labels, pa.int32(), mask=empty),
+                settings.noise_col: pa.array(self.fitted.column_noise, mask=empty),
+                "reason": pa.array([Fault.EMPTY.reason] * len(labels), mask=~empty),
+            }
+        )
+
+    def predictNoise(self, data: Any) -> Any:
+        """The noise score of each row of in-memory data. Above 1, a row fits no cluster well."""
+        return self._per_row(data, lambda labels: labels.extras[0])
+
+    def _side_tables(self) -> dict[str, pa.Table]:
+        return {"columns": self.columnTable()}
+
+    def _keys(self) -> pa.Array | None:
+        keys = self.fitted.column_keys
+        if keys is None:
+            return pa.array(self.fitted.features.names) if self.fitted.features.names else None
+        return keys if isinstance(keys, pa.Array) else pa.array(keys)
+
+    def _by_column(self, values: np.ndarray) -> Any:
+        keys = self._keys()
+        return values if keys is None else pd.Series(values, keys.to_pandas())
+
+    def _triples(self) -> Triples | None:
+        settings = self._settings()
+        if bool(settings.row_col) != (self.fitted.column_keys is not None):
+            raise InputError("A model takes triples if, and only if, it was fitted on triples.")
+        return Triples(settings) if settings.row_col else None
+
+    def _labeller(self) -> Callable[..., Labels]:
+        return self.fitted.rows.label
+
+    def _per_row(self, data: Any, pick: Callable[[Labels], np.ndarray]) -> Any:
+        if not (triples := self._triples()) or isinstance(data, DataFrame):
+            return super()._per_row(data, pick)
+        row_keys, features = triples.table_rows(data, self._keys())
+        return pd.Series(pick(self._label_arrays([features])), row_keys.to_pandas())
+
+    def _transform(self, dataset: DataFrame) -> DataFrame:
+        if not (triples := self._triples()) or not isinstance(dataset, DataFrame):
+            return super()._transform(dataset)
+        settings, rows = self._settings(), triples.frame_rows(dataset, self._keys())
+        labelled = self._with_labels(rows, [F.col("features")]).drop("features")
+        key = find_column(settings.row_col, dataset.columns)
+        return labelled.toDF(key, *labelled.columns[1:])
+
+
+class CoClustering(Clustering[CoClusteringModel], settings=CoclusterSettings):
+    """Clusters of the rows and of the columns of a matrix, with noisy ones weighted down.
+
+    `fit` takes triples, vectors or a wide table: as a Spark DataFrame, or as scipy, numpy, pandas or Arrow
+    data, for which no JVM starts. `explainParams()` lists the settings.
+    """
+
+    method = "cocluster"
+    stages = 6
+    _model_type = CoClusteringModel
+
+    def _fit_source(self, source: Source, settings: CoclusterSettings) -> Coclustering:
+        return fit_cocluster(source, settings)
+
+    def _fit_data(self, data: Any, settings: CoclusterSettings) -> Coclustering:
+        if not settings.row_col:
+            return super()._fit_data(data, settings)
+        with ExitStack() as cleanup:
+            with stage("list columns"):
+                triples = Triples(settings)
+                keys = triples.vocabulary(data)
+            if isinstance(data, DataFrame):
+                rows = triples.frame_rows(data, keys).drop(UNSEEN_COL).persist()
+                cleanup.callback(rows.unpersist)
+                source = columns_source(rows, F.col("features"), F.col("id"))
+            else:
+                row_keys, features = triples.table_rows(data, keys)
+                source = source_of(features, row_keys)
+            fitted = fit_cocluster(source, settings)
+        return replace(fitted, column_keys=keys.to_numpy() if pa.types.is_integer(keys.type) else keys)
