@@ -50,7 +50,9 @@ class SparkStorage:
     def _holds_files(self, path: str) -> bool:
         with suppress(AnalysisException):
             return bool(
-                self._session.read.format("binaryFile").load(path, recursiveFileLookup=True).inputFiles()
+                self._session.read.format("binaryFile")
+                .load(f"{path}/*", recursiveFileLookup=True)
+                .inputFiles()
             )
         return False
 

@@ -70,7 +70,7 @@ def write_page(
                     settings.subset_size,
                     settings.seed,
                 )
-        cards = _cards(table.as_read, id_col, shown, [ids[row] for subset in subsets for row in subset])
+        cards = _cards(table.frame, id_col, shown, [ids[row] for subset in subsets for row in subset])
         page.write(_render(shown, [[cards[ids[row]] for row in subset] for subset in subsets]))
     return len(subsets)
 

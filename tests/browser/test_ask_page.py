@@ -1,7 +1,6 @@
 """The whole loop in headless Chromium: ask, sort, download, fit."""
 
 import json
-import os
 import shutil
 from contextlib import contextmanager
 
@@ -75,8 +74,6 @@ def test_ask_sort_download_fit(spark, tmp_path):
         press(browser, "n")
         browser.refresh()
         assert [len(find(pile, ".card")) for pile in find(browser, ".pile")] == [2, 1, 0]
-        if path := os.environ.get("ASK_SCREENSHOT"):
-            browser.save_screenshot(path)
         press(browser, "uuu")
         assert len(find(browser, "#tray .card")) == 8
 

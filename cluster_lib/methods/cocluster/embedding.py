@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from cluster_lib.kernels.compiled import Floats
 from cluster_lib.methods.cocluster.state import Problem, Rows
 
-DIMENSIONS_PER_CLUSTER, SPARE_DIMENSIONS, POWER_STEPS = 3, 7, 4
+DIMENSIONS_PER_CLUSTER, SPARE_DIMENSIONS, POWER_STEPS = 3, 7, 6
 # Noisy lines would claim the leading directions, so they are damped first, in this many rounds.
 DAMPING_ROUNDS = 2
 

@@ -16,10 +16,12 @@ from cluster_lib.methods.cocluster.state import Problem, Rows
 
 # All in standard deviations: the pilot's clip, the wider one that spares strong blocks, and the fence.
 CLIP, WIDE_CLIP, FENCE = 2.0, 10.0, 4.0
-# A block's level counts if it has this many cells per row or column.
-SOLID_CELLS_PER_LINE = 5
+# A block's level counts if it has this many cells per row or column, or this share of all cells.
+SOLID_CELLS_PER_LINE, SOLID_SHARE = 5, 0.05
 # Lines have levels of their own if their mean residuals vary this many times more than by chance.
 OWN_LEVEL_RATIO = 3.0
+# Rows' levels are a nuisance only if what the clusters leave of them is this large beside the patterns.
+LEVEL_SHARE = 0.1
 MEDIAN_OF_CHI_SQUARE, MAD_TO_DEVIATION = 0.455, 1.4826
 PILOT_CELLS, PILOT_ROWS_PER_CLUSTER = 200_000, 100
 # Scaled cells stay within this size, which keeps the block statistics exact.
@@ -33,7 +35,10 @@ class _Pilot:
     row_ratio: float
     column_ratio: float
     structure: float
-    """What the blocks explain beyond row and column effects, over what chance would."""
+    """What the row clusters explain, over what chance would."""
+    pattern_variance: float
+    level_variance: float
+    """Per cell: what the row clusters explain, and what they leave of the rows' own levels."""
 
 
 def fit_level_scaling(
@@ -55,7 +60,10 @@ def fit_level_scaling(
     if pilot.row_ratio > OWN_LEVEL_RATIO:
         # Groups may differ in their level alone. Then nothing is left without it, and it must stay.
         centred = pilot_of(replace(scaling, centre_rows=True))
-        if centred.structure > OWN_LEVEL_RATIO:
+        if (
+            centred.structure > OWN_LEVEL_RATIO
+            and pilot.level_variance > LEVEL_SHARE * centred.pattern_variance
+        ):
             scaling, pilot = replace(scaling, centre_rows=True), centred
     removed = ["rows"] * scaling.centre_rows + ["columns"] * fit_offsets
     record_choice("ownLevels", removed, f"Own levels removed from: {' and '.join(removed) or 'neither side'}")
@@ -82,7 +90,8 @@ def _run_pilot(rows: Rows, width: int, k: int, column_k: int, seed: int) -> _Pil
         lines = np.maximum.outer(
             solution.statistics.row_sizes, np.bincount(side.clusters, minlength=column_k)
         )
-        solid = np.bincount(blocks, minlength=k * column_k) >= SOLID_CELLS_PER_LINE * lines.clip(6).ravel()
+        needed = np.minimum(SOLID_CELLS_PER_LINE * lines.clip(6).ravel(), max(SOLID_SHARE * len(values), 4))
+        solid = np.bincount(blocks, minlength=k * column_k) >= needed
         of_rows, of_columns = fit.losses[owners, 0], column_losses(side, solution.statistics)[rows.columns, 0]
         calm = (of_rows <= np.median(of_rows)) & (of_columns <= np.median(of_columns))
         return blocks, _medians(values, blocks, k * column_k, middle), solid, calm
@@ -94,14 +103,19 @@ def _run_pilot(rows: Rows, width: int, k: int, column_k: int, seed: int) -> _Pil
     residuals = np.clip(residuals, -CLIP * deviation, CLIP * deviation)
     residuals -= (np.bincount(blocks, residuals) / np.bincount(blocks).clip(1))[blocks]
     chance = 2 * (len(rows.supports) * np.log(k) + width * np.log(column_k)) + k * column_k
-    structure = _row_contrast(levels.reshape(k, column_k), blocks) / deviation**2 / chance
+    contrast = _row_contrast(levels.reshape(k, column_k), blocks)
 
     if max(levels.min() - values.min(), values.max() - levels.max()) > FENCE * deviation:
         _, strong, solid, _ = rough_fit(WIDE_CLIP, [UNDAMPED])  # the far cells may be small, strong blocks
         levels = np.r_[levels, strong[solid]]
     margin = max(FENCE * deviation, np.ptp(levels) / 2)
     by_row, by_column = (_own_level_ratio(residuals, lines) for lines in (owners, rows.columns))
-    return _Pilot(float(levels.min() - margin), float(levels.max() + margin), by_row, by_column, structure)
+    variances = (
+        contrast / len(values),
+        deviation**2 * (by_row - 1) / float(np.median(rows.supports[rows.supports > 0])),
+    )
+    fence = float(levels.min() - margin), float(levels.max() + margin)
+    return _Pilot(*fence, by_row, by_column, contrast / deviation**2 / chance, *variances)
 
 
 def _row_contrast(levels: Floats, blocks: Ints) -> float:

@@ -1,5 +1,6 @@
 """The search on the sample: several starts from the embedding, each iterated, and the best kept."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -18,6 +19,8 @@ from cluster_lib.methods.cocluster.weights import temperature_of
 
 STARTS, KMEANS_TRIES = 6, 2
 SAMPLE_PASSES, SAMPLE_TOLERANCE = 15, 3e-5
+# Noise costs little, so a start can win by writing off a whole group that another start explains.
+UNEXPLAINED_TEMPERATURES, UNEXPLAINED_SLACK = 10, 0.05
 # For levels, starts take turns: damped, damped and by direction alone, and undamped for small strong blocks.
 DAMPED, BY_DIRECTION, UNDAMPED = range(3)
 
@@ -43,7 +46,13 @@ class Search:
         begun = in_threads(partial(self._start, k, column_k), starts)
         like = like or self._with_temperatures(*begun[0])
         solutions = in_threads(lambda start: self.settle(*start, like), begun)
+        unexplained = np.array(in_threads(self._unexplained_share, solutions))
+        solutions = list(itertools.compress(solutions, unexplained <= unexplained.min() + UNEXPLAINED_SLACK))
         return min(solutions, key=lambda solution: (solution.empty_clusters, solution.objective))
+
+    def _unexplained_share(self, solution: Solution) -> float:
+        losses = row_step(self.rows, solution.side).losses.mean(axis=1)
+        return float((losses > UNEXPLAINED_TEMPERATURES * solution.side.row_temperature).mean())
 
     def settle(self, side: ColumnSide, statistics: Statistics, like: ColumnSide) -> Solution:
         side = replace(side, row_temperature=like.row_temperature, column_temperature=like.column_temperature)

@@ -14,7 +14,9 @@ from cluster_lib.methods.guided.near_far import Guide
 
 FEWEST_FUNCTIONS, FUNCTIONS_PER_CLUSTER = 100, 3
 # Rough functions of the graph are damped by this much; Gaussian bumps, which can cross gaps, weigh this much.
-ROUGHNESS, BUMP_WEIGHT = 60.0, 1.5
+ROUGHNESS, BUMP_WEIGHT = 60.0, 0.9
+# The more flexible the functions, the more closely the fit follows the answers, wrong ones included.
+FLEXIBILITY = 0.75
 # Each column starts as if from this many answers in which it told nothing.
 PRIOR_ANSWERS = 4
 # A column that the answers never speak for keeps this much say.
@@ -59,7 +61,7 @@ def embed(sample: Sample, grouped: Floats, factors: Floats, k: int, seed: int) -
 
     smooth = vectors / np.sqrt(ROUGHNESS * roughness**2 + 0.01)
     bumps = _bumps(squares[:, :functions], neighbour=min(max(count // (2 * k), 3), count - 1))
-    return Embedding(landmarks, masses, vectors, roughness, np.c_[smooth, BUMP_WEIGHT * bumps])
+    return Embedding(landmarks, masses, vectors, roughness, FLEXIBILITY * np.c_[smooth, BUMP_WEIGHT * bumps])
 
 
 def _bumps(squares: Floats, neighbour: int) -> Floats:

@@ -87,7 +87,7 @@ def best_naming(sample: Sample, grouped: Floats, guide: Guide, k: int, seed: int
         given, *weighed = in_threads(
             lambda embedding: name_groups(embedding, grouped, guide, k, seed), embeddings
         )
-        reweigh = bool(weighed) and weighed[0].loss * HANDICAP < given.loss
+        reweigh = bool(weighed and weighed[0].loss * HANDICAP < given.loss)
         record_choice(
             "reweighedColumns", reweigh, f"Columns: {'weighed by the groupings' if reweigh else 'as given'}"
         )
