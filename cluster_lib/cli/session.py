@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from pyspark.errors import PySparkRuntimeError
 from pyspark.sql import SparkSession
 
 from cluster_lib.errors import InputError
@@ -48,8 +49,16 @@ def spark_session(master: str | None) -> Iterator[SparkSession]:
         settings["spark.master"] = master
 
     with _jvm_log() as jvm_log:
-        with _stderr_to(jvm_log):
-            spark = SparkSession.builder.config(map=dict(settings)).getOrCreate()
+        try:
+            with _stderr_to(jvm_log):
+                spark = SparkSession.builder.config(map=dict(settings)).getOrCreate()
+        except PySparkRuntimeError as error:
+            if "JAVA_GATEWAY_EXITED" not in str(error):
+                raise
+            said = os.pread(jvm_log, 300, 0).decode(errors="replace").strip()
+            raise InputError(
+                f"Spark did not start. It needs Java 17 or 21, and a valid --master. {said}"
+            ) from error
         try:
             yield spark
         finally:

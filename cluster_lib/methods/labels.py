@@ -1,5 +1,6 @@
 """What every fitted method gives for a block of rows."""
 
+import logging
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import pyarrow as pa
 from cluster_lib.features.decoding import Fault
 from cluster_lib.features.reader import Reader
 from cluster_lib.features.unusable import count_faults, unusable_rows_error
+from cluster_lib.journal import record_choice
 from cluster_lib.kernels.compiled import Floats, Ints
 
 NOISE = -1
@@ -70,6 +72,12 @@ class Labels(NamedTuple):
         return columns + (
             [pa.array([fault.reason for fault in Fault]).take(self.faults)] if with_reason else []
         )
+
+
+def warn_of_empty_clusters(sizes: Floats, members: str = "rows") -> None:
+    if empty := int((sizes == 0).sum()):
+        message = f"{empty} of the {len(sizes)} clusters got no {members}: the data shows fewer groups"
+        record_choice(f"clustersWithout{members.title()}", empty, message, logging.WARNING)
 
 
 def ids_by_falling_size(sizes: Floats) -> Ints:

@@ -1,7 +1,7 @@
 """What the point methods share: features in front, public cluster ids behind."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Generic, Protocol, TypeVar
 
 import numpy as np
@@ -13,10 +13,13 @@ from cluster_lib.errors import InputError
 from cluster_lib.features.feature_map import FeatureMap
 from cluster_lib.features.fitting import fit_features
 from cluster_lib.features.source import Source
-from cluster_lib.journal import stage
+from cluster_lib.journal import record_choice, stage
 from cluster_lib.kernels.compiled import Floats, Ints
 from cluster_lib.methods.labels import NOISE, Labels, ids_by_falling_size
 from cluster_lib.settings import PointSettings
+
+# So few distinct rows, each repeated this often, have no density to judge: each is a cluster.
+MOST_PILES, PILE_COPIES = 8, 5
 
 
 class Clusters(Protocol):
@@ -50,6 +53,9 @@ def fit_points(
     settings: MethodSettings,
 ) -> PointModel[MethodClusters]:
     features, sample = sample_points(source, settings)
+    if settings.k is None and len(sample) <= MOST_PILES and sample.weights.min() >= PILE_COPIES:
+        settings = replace(settings, k=len(sample))
+        record_choice("k", len(sample), f"k: chose {len(sample)}, one for each distinct row")
     clusters = method(source.columns.map(features.points), sample, settings)
     return PointModel(features, clusters, ids_by_falling_size(clusters.sizes))
 

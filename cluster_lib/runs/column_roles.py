@@ -41,6 +41,11 @@ def role_of(name: str, kind: DataType, sample: Sequence[Any]) -> Role:
     return Role.IDENTIFIER if _identifies(cells) else Role.NUMBER
 
 
+def avoid_each_other(count: int, span: int) -> bool:
+    """Whether so many different whole numbers fill their span, or would have repeated often by chance."""
+    return span == count or count**2 / (2 * span) > 10
+
+
 def _identifies(cells: list[str]) -> bool:
     """Whole numbers that are codes, or that avoid each other as measurements would not."""
     if not all(re.fullmatch(r"\d+", cell, re.ASCII) for cell in cells):
@@ -51,6 +56,5 @@ def _identifies(cells: list[str]) -> bool:
     if len(numbers) < max(len(cells), 5):
         return False
     span = max(numbers) - min(numbers) + 1
-    repeats_expected = len(numbers) ** 2 / (2 * span)
     fixed_length = len(set(map(len, cells))) == 1 and len(cells[0]) >= 8
-    return span == len(numbers) or repeats_expected > 10 or fixed_length or max(numbers) > 2**53
+    return avoid_each_other(len(numbers), span) or fixed_length or max(numbers) > 2**53

@@ -14,7 +14,7 @@ from cluster_lib.features.names import find_column, folded, quoted
 from cluster_lib.journal import record_choice
 from cluster_lib.methods.cocluster.settings import CoclusterSettings
 from cluster_lib.ml.frames import is_vector
-from cluster_lib.runs.column_roles import Role, role_of
+from cluster_lib.runs.column_roles import Role, avoid_each_other, role_of
 from cluster_lib.runs.numbers import decimal_mark, is_missing, read_number
 from cluster_lib.settings import Settings
 
@@ -79,7 +79,9 @@ def choose_features(
     cells = (cell for name in text_features for cell in sample[name] if not is_missing(cell))
     record_choice("features", chosen, f"Features: {listing(chosen, 30)}")
     settings = replace(settings, id_col=id_col, features_col=Settings.features_col, features_cols=chosen)
-    return Table(frame, text_features, decimal or decimal_mark(cells), id_col), settings
+    return Table(
+        frame, text_features, decimal or decimal_mark(cells, _by_semicolons(frame)), id_col
+    ), settings
 
 
 def choose_triples(frame: DataFrame, settings: CoclusterSettings, decimal: str | None) -> Table:
@@ -88,7 +90,11 @@ def choose_triples(frame: DataFrame, settings: CoclusterSettings, decimal: str |
     frame = frame.select(*map(quoted, names))
     as_text = [name for name in value if isinstance(frame.schema[name].dataType, StringType)]
     cells = [cell for name in as_text for cell in _sample_cells(frame, [name])[name] if not is_missing(cell)]
-    return Table(frame, as_text, decimal or decimal_mark(cells), row)
+    return Table(frame, as_text, decimal or decimal_mark(cells, _by_semicolons(frame)), row)
+
+
+def _by_semicolons(frame: DataFrame) -> bool:
+    return frame.schema[0].metadata.get("separator") == ";"
 
 
 def _expand(pattern: str, columns: list[str]) -> list[str]:
@@ -115,6 +121,12 @@ def _sample_cells(frame: DataFrame, names: list[str]) -> dict[str, list[Any]]:
 
 def _numeric_columns(frame: DataFrame, names: list[str], sample: dict[str, list[Any]]) -> list[str]:
     roles = {name: role_of(name, frame.schema[name].dataType, sample.get(name, [])) for name in names}
+    for name in names:  # a sample of a long table is too thin to show that its numbers avoid each other
+        is_long = len(sample.get(name, ())) >= SAMPLE_CELLS // max(
+            len(frame.columns), SAMPLE_CELLS // SAMPLE_ROWS
+        )
+        if roles[name] is Role.NUMBER and is_long and _all_differ(sample[name]) and _counts_rows(frame, name):
+            roles[name] = Role.IDENTIFIER
     left_out = {name: role.value for name, role in roles.items() if role is not Role.NUMBER}
     reasons = listing((f"{name} ({reason})" for name, reason in left_out.items()), 30)
     if len(left_out) == len(names):
@@ -126,11 +138,22 @@ def _numeric_columns(frame: DataFrame, names: list[str], sample: dict[str, list[
     return [name for name in names if name not in left_out]
 
 
+def _all_differ(cells: list[Any]) -> bool:
+    return len(set(cells)) == len(cells) and all(str(cell).isdigit() for cell in cells)
+
+
+def _counts_rows(frame: DataFrame, name: str) -> bool:
+    number = F.col(quoted(name)).try_cast("long")
+    count, distinct, span = frame.agg(
+        F.count(number), F.count_distinct(number), F.max(number) - F.min(number) + 1
+    ).collect()[0]
+    return count == distinct > 0 and avoid_each_other(count, span)
+
+
 def check_ids(frame: DataFrame, id_col: str) -> None:
     ids = F.col(quoted(id_col))
     counts = frame.groupBy(ids.alias("id")).count()
     if odd := counts.where((F.col("count") > 1) | F.col("id").isNull()).orderBy("id").head():
-        fault = "have no id" if odd["id"] is None else f"share the id {odd['id']!r}"
-        raise InputError(
-            f"Each row needs its own id, but in column {id_col!r}, {odd['count']:,} rows {fault}."
-        )
+        fault = "is empty" if odd["id"] is None else f"holds {odd['id']!r}"
+        rows = f"{odd['count']:,} row{'s' * (odd['count'] > 1)}"
+        raise InputError(f"Each row needs its own id, but column {id_col!r} {fault} in {rows}.")

@@ -49,7 +49,7 @@ def find_layout(head: bytes, encoding: str, file: str) -> Layout | None:
     position = _header_position(rows)
     multiline = any("\n" in cell or "\r" in cell for row in rows for cell in row)
     layout = Layout(separator, rows[position], rows[:position], multiline)
-    _check_header(layout, file)
+    _check_header(layout, rows[position + 1 :], file)
     return layout
 
 
@@ -87,16 +87,27 @@ def _header_position(rows: list[list[str]]) -> int:
     return 0
 
 
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell))
+
+
 def _is_data(row: list[str]) -> bool:
-    """Headers seldom hold numbers, unless those count up, as years and positions do."""
-    numbers = [cell for cell in row if _NUMBER.fullmatch(cell)]
-    steps = {int(b) - int(a) if (a + b).isdigit() else 0 for a, b in itertools.pairwise(numbers)}
-    counts_up = steps == {1}
-    return 2 * len(numbers) >= sum(map(bool, row)) and not counts_up
+    return 2 * sum(map(is_number, row)) >= sum(map(bool, row)) and not _counts_up(row)
 
 
-def _check_header(layout: Layout, file: str) -> None:
-    if _is_data(layout.header):
+def _counts_up(row: list[str]) -> bool:
+    """Headers seldom hold numbers, unless those rise as positions, years or item numbers do."""
+    numbers = [cell for cell in row if is_number(cell)]
+    steps = [int(b) - int(a) if (a + b).isdigit() else 0 for a, b in itertools.pairwise(numbers)]
+    return set(steps) == {1} or (len(steps) > 1 and min(steps) > 0 and not is_number(row[0]))
+
+
+def _check_header(layout: Layout, body: list[list[str]], file: str) -> None:
+    columns = itertools.zip_longest(layout.header, *body, fillvalue="")
+    over_numbers = [name for name, *cells in columns if 2 * sum(map(is_number, cells)) > len(cells)]
+    if _is_data(layout.header) or (
+        over_numbers and all(map(is_number, over_numbers)) and not _counts_up(layout.header)
+    ):
         raise InputError(
             f"{file} seems to have no header: it starts with {listing(layout.header, 5)}. "
             "Add a line of column names above the data."

@@ -7,20 +7,37 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from py4j.protocol import Py4JJavaError
+from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
+
+from cluster_lib.errors import InputError
 
 
 def without_password(location: str) -> str:
     return re.sub(r"//[^/@]*:[^@]*@", "//", location)
 
 
+def java_cause(error: Exception) -> str:
+    """The first line of the innermost message of an error from the JVM."""
+    if not isinstance(error, Py4JJavaError):
+        return str(error).partition("\n")[0]
+    cause = error.java_exception
+    while cause.getCause():
+        cause = cause.getCause()
+    return str(cause.getMessage() or cause.toString()).partition("\n")[0]
+
+
 class HadoopPath:
-    def __init__(self, spark: SparkSession, location: Any) -> None:
+    def __init__(self, spark: SparkSession, location: str) -> None:
         self._spark = spark
         self._hadoop = spark._jvm.org.apache.hadoop  # type: ignore[union-attr]
         self._conf = spark._jsparkSession.sessionState().newHadoopConf()
-        path = self._hadoop.fs.Path(location) if isinstance(location, str) else location
-        self._fs = path.getFileSystem(self._conf)
+        try:
+            path = self._hadoop.fs.Path(location)
+            self._fs = path.getFileSystem(self._conf)
+        except (Py4JJavaError, PySparkException) as error:
+            raise InputError(f"Cannot reach {without_password(location)}: {java_cause(error)}") from error
         self._path = self._fs.makeQualified(path)
 
     def __str__(self) -> str:
@@ -52,6 +69,17 @@ class HadoopPath:
     def parent(self) -> HadoopPath:
         return self._at(self._path.getParent() or self._path)
 
+    @property
+    def is_hidden(self) -> bool:
+        """Whether Spark skips it."""
+        return self.name.startswith(("_", ".")) and "=" not in self.name
+
+    def has_plain_subfolders(self) -> bool:
+        """Whether some folder below is not a partition, such as day=1. Spark does not look into those."""
+        statuses = [status for status in self._fs.listStatus(self._path) if status.isDirectory()]
+        folders = [folder for folder in self._sorted(statuses) if not folder.is_hidden]
+        return any("=" not in folder.name or folder.has_plain_subfolders() for folder in folders)
+
     def exists(self) -> bool:
         return self._fs.exists(self._path)
 
@@ -63,7 +91,7 @@ class HadoopPath:
 
     def matches(self) -> list[HadoopPath]:
         """The paths that this one matches as a pattern."""
-        return self._sorted(self._fs.globStatus(self._path) or ())
+        return [path for path in self._sorted(self._fs.globStatus(self._path) or ()) if not path.is_hidden]
 
     def _sorted(self, statuses: Any) -> list[HadoopPath]:
         return sorted((self._at(status.getPath()) for status in statuses), key=str)
@@ -74,7 +102,7 @@ class HadoopPath:
             yield self
             return
         for child in self.children():
-            if "=" in child.name or not child.name.startswith(("_", ".")):
+            if not child.is_hidden:
                 yield from child.data_files()
 
     def read(self, most_bytes: int) -> bytes:

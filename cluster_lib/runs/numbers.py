@@ -35,17 +35,20 @@ def looks_numeric(text: str) -> bool:
     return any(is_readable(text.strip(_TRIMMINGS), mark) for mark in _READABLE)
 
 
-def decimal_mark(cells: Iterable[str]) -> str:
-    """The mark that reads more of the cells. '1,234' fits both, so other cells must settle it."""
+def decimal_mark(cells: Iterable[str], by_semicolons: bool) -> str:
+    """The mark that reads more of the cells. '1,234' fits both, so other cells must settle it.
+
+    So must they for '1.234' in a file with semicolons, which is usual where the point marks thousands.
+    """
     lead, doubtful = 0, None
     for cell in cells:
         as_point, as_comma = is_readable(cell, "point"), is_readable(cell, "comma")
         lead += as_point - as_comma
-        if as_point and as_comma and "," in cell:
+        if as_point and as_comma and ("," in cell or (by_semicolons and "." in cell)):
             doubtful = cell
     if lead == 0 and doubtful:
         raise InputError(
-            f"The comma in {doubtful!r} may mark decimals or thousands. "
+            f"The mark in {doubtful!r} may be for decimals or thousands. "
             "Give --decimal comma or --decimal point."
         )
     return "point" if lead >= 0 else "comma"

@@ -7,8 +7,7 @@ from contextlib import contextmanager
 from py4j.protocol import Py4JJavaError
 
 from cluster_lib.errors import InputError
-from cluster_lib.runs.files import HadoopPath
-from cluster_lib.runs.reading import java_cause
+from cluster_lib.runs.files import HadoopPath, java_cause
 
 
 @contextmanager

@@ -6,12 +6,12 @@ from contextlib import suppress
 
 from py4j.protocol import Py4JJavaError
 from pyspark.errors import PySparkException
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import DataFrame, DataFrameReader, SparkSession
 from pyspark.sql import functions as F
 
 from cluster_lib.errors import InputError, listing
 from cluster_lib.runs.csv_reader import read_csv
-from cluster_lib.runs.files import HadoopPath
+from cluster_lib.runs.files import HadoopPath, java_cause
 from cluster_lib.runs.settings import JobSettings
 
 _FORMAT_OF_SUFFIX = {
@@ -33,21 +33,14 @@ def read_input(spark: SparkSession, location: str, job: JobSettings) -> DataFram
         raise InputError(f"Cannot read the input: {java_cause(error)}") from error
 
 
-def java_cause(error: Exception) -> str:
-    """The first line of the innermost message of an error from the JVM."""
-    if not isinstance(error, Py4JJavaError):
-        return str(error).partition("\n")[0]
-    cause = error.java_exception
-    while cause.getCause():
-        cause = cause.getCause()
-    return str(cause.getMessage() or cause.toString()).partition("\n")[0]
-
-
 def _read_table(spark: SparkSession, name: str, path: HadoopPath) -> DataFrame:
     with suppress(PySparkException):
         if re.fullmatch(r"[\w.`]+", name) and spark.catalog.tableExists(name):
             return spark.table(name)
-    raise InputError(f"The input {path.shown} does not exist, as a path or as a table.")
+    raise InputError(
+        f"The input {path.shown} does not exist, as a path or as a table. "
+        "A Hive metastore needs the Spark setting spark.sql.catalogImplementation=hive."
+    )
 
 
 def _read_files(
@@ -57,15 +50,20 @@ def _read_files(
     first = next(files, None)
     if first is None:
         raise InputError(f"There are no rows to cluster: {path.shown} holds no data files.")
-    if first.name.startswith(("_", ".")):
+    if first.is_hidden:
         raise InputError(f"Spark skips files whose names start with '_' or '.'. Rename {first.shown}.")
     paths = [root.literal for root in roots]
+    nested = any(root.has_plain_subfolders() for root in roots)
     kind = job.format or _format_of(first)
+
+    def reader() -> DataFrameReader:
+        return spark.read.option("recursiveFileLookup", nested)
+
     if kind == "csv":
-        return read_csv(spark, paths, [first, *files], job.encoding)
+        return read_csv(reader, paths, [first, *files], job.encoding)
     if kind == "json":
-        return _checked_json(spark.read.json(paths, encoding=job.encoding, lineSep="\n"))
-    return spark.read.load(paths, kind, mergeSchema=True)
+        return _checked_json(reader().json(paths, encoding=job.encoding, lineSep="\n"))
+    return reader().load(paths, kind, mergeSchema=True)
 
 
 def _format_of(file: HadoopPath) -> str:

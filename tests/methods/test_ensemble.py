@@ -48,3 +48,10 @@ def test_a_rare_group_without_a_place_is_reported(caplog):
 def test_a_rare_group_adds_to_the_chosen_k():
     points, truth = blobs([[0, 0], [15, 0], [80, 80]], [50_000, 50_000, 40])
     assert_same_partition(labels_of(EnsembleClustering(), points), truth)
+
+
+@pytest.mark.parametrize(("place", "copies"), [((100, 0), 1000), ((0, 100), 10_000)])
+def test_a_rare_group_beside_a_pile(place, copies):
+    points, truth = blobs([[0, 0], [50, 0]], [20_000, 50])
+    points, truth = np.vstack([points, np.tile(place, (copies, 1))]), np.r_[truth, [2] * copies]
+    assert_same_partition(labels_of(EnsembleClustering(k=3), points), truth)

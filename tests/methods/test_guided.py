@@ -104,6 +104,8 @@ def test_a_grouped_row_keeps_its_place_until_its_features_change():
 PAIRS = np.pad([[0], [8], [1e6], [1e6 + 8]], ((0, 0), (0, 31)))
 AWKWARD = {
     "two piles": (np.repeat([[0.0, 0], [10, 0]], 50, axis=0), np.repeat([0, 1], 50)),
+    "three piles": (np.repeat(np.eye(3), 10, axis=0), np.repeat([0, 1, 2], 10)),
+    "one category of six": (np.repeat(np.eye(6), 50, axis=0), np.repeat([0, 1], [50, 250])),
     "whole numbers": (lambda points, truth: (points.round(), truth))(
         *blobs([[0, 0], [8, 0], [0, 8]], 20_000)
     ),

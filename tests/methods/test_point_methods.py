@@ -69,6 +69,7 @@ def test_two_piles(method):
     model = method(k=2).fit(points)
     assert_same_partition(model.predict(points), points[:, 0] > 0)
     assert np.isfinite(model.predictConfidence(points)).all()
+    assert method().fit(points).numClusters == 2
 
 
 def test_k_above_the_distinct_rows(method):

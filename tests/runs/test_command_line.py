@@ -52,11 +52,12 @@ def test_without_an_id_every_column_is_kept(spark, table, tmp_path):
     ("arguments", "message"),
     [
         ("nowhere.csv", "nowhere.csv does not exist"),
+        ("nosuch://bucket/x.csv", "Cannot reach"),
         ("{table} --k 0", "k must be from 1"),
         ("{table} --k 500", "only 120 distinct rows"),
         ("{table} --kk 3", "--kk"),
         ("{table} --features x,notes", "Did you mean 'note'"),
-        ("{table} --id note", "120 rows share the id 'text'"),
+        ("{table} --id note", "holds 'text' in 120 rows"),
     ],
 )
 def test_user_faults_exit_with_2_and_leave_nothing(spark, table, tmp_path, capsys, arguments, message):

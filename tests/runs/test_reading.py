@@ -68,8 +68,11 @@ def test_an_encoding_is_named_not_guessed(read, encoding):
     [
         (CLEAN + "010,1,2,x,extra\n", "header's 4 fields.*010,1,2,x,extra"),
         (CLEAN + "010,1\n", "header's 4 fields.*010,1"),
-        (CLEAN + "Total,114,2620.25,\n", "Total"),
+        (CLEAN + "Total,114,2620.25,\n", "row of totals"),
+        ("id;x\na;1.234\nb;980\n", "--decimal comma"),
         (CLEAN.partition("\n")[2], "no header"),
+        ("ann,34,Oslo\nbob,51,Rome\n", "no header"),
+        ("0,1,2\n5,1,7\n0,1,2\n", "A row equals the header"),
         (CLEAN.replace("town", "AGE"), "several columns named 'age'"),
         ("id;x\na;1,234\nb;2,500\n", "--decimal comma"),
         (CLEAN.partition("\n")[0], "no rows"),
@@ -107,6 +110,25 @@ def test_folders_patterns_and_gzip(read, tmp_path):
     (tmp_path / "in [1]/day=a/three.csv").write_text("id,income,age,town\n010,1,5,x\n")
     with pytest.raises(InputError, match=r"columns differ.*three\.csv"):
         read(name="in [1]")
+
+
+def test_plain_subfolders_and_hidden_files(read, tmp_path):
+    header, *lines = CLEAN.splitlines(keepends=True)
+    (tmp_path / "in/2024").mkdir(parents=True)
+    (tmp_path / "in/_SUCCESS").touch()
+    (tmp_path / "in/a.csv").write_text(header + lines[0])
+    (tmp_path / "in/2024/b.csv").write_text(header + lines[1] + lines[2])
+    assert rows_of(*read(name="in")) == rows_of(*read(name="in/*")) == ROWS
+
+
+def test_years_as_names_and_total_as_a_word(read):
+    table, settings = read("id,2000,2005,2010\ntotal,9,4,1\nother,3,1,8\n")
+    assert rows_of(table, settings) == [("other", 3, 1, 8), ("total", 9, 4, 1)]
+
+
+def test_the_row_counter_of_a_long_table_stays_out(spark):
+    frame = spark.range(2_000_000).selectExpr("id as customer", "id % 97 as age")
+    assert choose_features(frame, Settings(), None)[1].features_cols == ["age"]
 
 
 def test_other_sources(spark, read, tmp_path):

@@ -24,7 +24,7 @@ from cluster_lib.methods.cocluster.results import report
 from cluster_lib.methods.cocluster.settings import MOST_COLUMNS, MOST_COLUMNS_TIMES_K, CoclusterSettings
 from cluster_lib.methods.cocluster.starts import STARTS, Search, cluster_columns
 from cluster_lib.methods.cocluster.state import Rows
-from cluster_lib.methods.labels import ids_by_falling_size
+from cluster_lib.methods.labels import ids_by_falling_size, warn_of_empty_clusters
 
 # The sample has done most of the work, and a pass over all rows is dear.
 FULL_PASSES, FULL_TOLERANCE = 8, 2e-4
@@ -64,6 +64,7 @@ def fit_cocluster(source: Source, settings: CoclusterSettings) -> Coclustering:
         side = final.side if fine is coarse else coarse.side
         for _ in range(COLUMN_ROUNDS):  # the statistics are relative to the offsets of the last pass
             side, losses = column_step(replace(side, offsets=final.side.offsets), statistics)
+        warn_of_empty_clusters(statistics.row_sizes)
         rows = RowLabeller(reader, scaling, final.side, ids_by_falling_size(statistics.row_sizes))
         return report(rows, side, losses, statistics.supports > 0, sample)
 

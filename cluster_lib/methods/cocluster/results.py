@@ -9,7 +9,7 @@ from cluster_lib.methods.cocluster.levels import LevelScaling
 from cluster_lib.methods.cocluster.model import Coclustering, RowLabeller
 from cluster_lib.methods.cocluster.row_step import row_step
 from cluster_lib.methods.cocluster.state import ColumnSide
-from cluster_lib.methods.labels import UNUSABLE, ids_by_falling_size
+from cluster_lib.methods.labels import UNUSABLE, ids_by_falling_size, warn_of_empty_clusters
 
 
 def report(
@@ -17,7 +17,9 @@ def report(
 ) -> Coclustering:
     """`side` has the column clusters that were asked for, and `losses` are its columns' mean losses."""
     column_k = side.centres.shape[1]
-    column_ids = ids_by_falling_size(np.bincount(side.clusters, has_values, column_k).astype(float))
+    sizes = np.bincount(side.clusters, has_values, column_k).astype(float)
+    warn_of_empty_clusters(sizes, "columns")
+    column_ids = ids_by_falling_size(sizes)
     column_weights = side.weights.mean(axis=1) * has_values
     by_cluster = csr_array(
         (column_weights, (np.arange(len(has_values)), side.clusters)), (len(has_values), column_k)

@@ -49,7 +49,7 @@ def find_islands(cells: Cells, census: Census, most_rows: float) -> Islands:
     found = _detached_subtrees(nodes, seen, masses, radii, cells.reach, most_rows) if len(nodes) > 1 else []
     found.sort(key=lambda island: -masses[island].sum())
     islands = np.full(len(nodes), MAINLAND)
-    marked = np.arange(len(nodes)) < len(cells.centres)
+    marked = (np.arange(len(nodes)) < len(cells.centres)) | (seen >= LEAST_ROWS)  # cells and piles
     for index, island in enumerate(found):
         islands[island] = index
         marked[sorted(island)[:MARKS_PER_ISLAND]] = True
@@ -61,7 +61,8 @@ def _detached_subtrees(
 ) -> list[list[int]]:
     distances = pdist(nodes)
     to_nearest = np.partition(squareform(distances), 1, axis=1)[:, 1]
-    spacing = np.quantile(to_nearest, 0.9, weights=masses + 1e-9, method="inverted_cdf")
+    places = np.where(radii > 0, masses, masses / np.maximum(seen, 1))  # a pile is one place
+    spacing = np.quantile(to_nearest, 0.9, weights=places + 1e-9, method="inverted_cdf")
     # Distances concentrate in many dimensions, so there a smaller ratio is already a gap.
     gap_ratio = max(1.5, 1 + 16 / nodes.shape[1])
 

@@ -1,6 +1,7 @@
 """Guided clustering's stages, in order."""
 
 import logging
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -21,11 +22,13 @@ from cluster_lib.methods.guided.model import ByBasis, ByLandmarks, GroupedRows, 
 from cluster_lib.methods.guided.naming import Naming, name_groups, sharpen
 from cluster_lib.methods.guided.near_far import Guide, near_and_far_sets
 from cluster_lib.methods.guided.settings import GuidedSettings
-from cluster_lib.methods.labels import ids_by_falling_size
+from cluster_lib.methods.labels import ids_by_falling_size, warn_of_empty_clusters
 from cluster_lib.methods.points import sample_points
 
 # Learnt column factors can overfit, so they must do this much better than the columns as given.
 HANDICAP = 1.05
+# With so few distinct rows each is a landmark, and its neighbours must not outvote it.
+FEW_ROWS = 32
 MOST_REPORTED = 1000
 
 
@@ -48,6 +51,7 @@ def fit_guided(source: Source, placements: list[Placement], settings: GuidedSett
     others, own = method(sample.tempered(), grouped, guide, k, settings.seed)
 
     sizes = np.bincount(others.memberships(sample.rows)[0].argmax(axis=1), sample.weights, k).astype(float)
+    warn_of_empty_clusters(sizes)
     return Guided(
         features,
         others,
@@ -107,6 +111,8 @@ def _factorise_embedding(
         named = group_means(naming.names, np.ones(len(guide.rows)), guide.rows, len(grouped))[0]
         data = np.vstack([scores, landmarks.weights(grouped)[0] @ scores])
         memberships = factorise(data, masses, np.vstack([scores, named]), guide).memberships
+    if len(sample) <= FEW_ROWS:
+        landmarks = replace(landmarks, per_row=1)
     return ByLandmarks(landmarks, memberships[: len(masses)]), memberships[len(masses) :]
 
 

@@ -38,10 +38,11 @@ class Landmarks:
     view: View
     places: Floats
     reach: float
+    per_row: int
 
     def weights(self, points: Floats) -> tuple[csr_array, Floats]:
         """Points x landmarks, each row summing to 1; and each point's distance to the nearest, in reaches."""
-        count = min(NEAREST, len(self.places))
+        count = self.per_row
         nearest, squares = nearest_rows(self.view.of(points), self.places, count)
         starts = np.arange(0, nearest.size + 1, count, dtype=np.int32)
         weights = csr_array(
@@ -65,7 +66,9 @@ def place_landmarks(sample: Sample, grouped: Floats, factors: Floats, k: int, se
     reach = max(REACH_FACTOR * float(np.sqrt(usual)), 1e-150)
     grouped = view.of(grouped)
     lonely = grouped[nearest_centre(grouped, places)[1] > reach**2]
-    return Landmarks(view, np.vstack([places, np.unique(lonely, axis=0)[:count]]), reach)
+    places = np.vstack([places, np.unique(lonely, axis=0)[:count]])
+    # A row that leant on more landmarks than a cluster has would blur the clusters together.
+    return Landmarks(view, places, reach, int(np.clip(len(places) // k, 1, NEAREST)))
 
 
 def _principal_axes(rows: Floats) -> Floats:
