@@ -59,5 +59,5 @@ def test_the_settings_page_is_current():
 def test_links_and_named_functions_exist(page):
     for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
         assert (page.parent / target).exists(), target
-    for module, function in re.findall(r"\| `(\w+)\.(\w+)` \|", page.read_text()):
+    for module, function in re.findall(r"\w \| `(\w+)\.(\w+)` \|", page.read_text()):
         assert f"def {function}(" in (ROOT / "cluster_lib/methods" / page.stem / f"{module}.py").read_text()

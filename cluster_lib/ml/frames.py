@@ -111,16 +111,21 @@ def with_outputs(
     This is a scalar function of the inputs alone, so the other columns never leave the JVM.
     """
     check_outputs_are_new(frame, list(outputs))
+    count, anchor = len(inputs), "__cluster_lib_anchor"
+    if '"udt"' in frame.schema.json():
+        # Straight after a columnar scan, Spark 4.3 fails to carry a Vector column past an Arrow function.
+        # An input that it cannot fold away puts a row-wise step between the two.
+        frame, inputs = frame.withColumn(anchor, F.spark_partition_id()), [*inputs, F.col(anchor)]
     fields = [f"_{index}" for index in range(len(outputs))]
     struct = ", ".join(f"{field} {kind}" for field, kind in zip(fields, outputs.values(), strict=True))
 
     def on_arrow(*columns: pa.Array) -> pa.Array:
-        return pa.StructArray.from_arrays(compute(*columns), fields)
+        return pa.StructArray.from_arrays(compute(*columns[:count]), fields)
 
     def on_pandas(*columns: pd.Series) -> pd.DataFrame:
         arrays = [
             pa.RecordBatch.from_pandas(one).to_struct_array() if one.ndim == 2 else pa.array(one)
-            for one in columns
+            for one in columns[:count]
         ]
         return pa.table(list(compute(*arrays)), fields).to_pandas()
 
@@ -130,4 +135,4 @@ def with_outputs(
     udf = make(on_arrow if has_arrow_udf else on_pandas, struct).asNondeterministic()
     packed = "__cluster_lib_outputs"
     unpacked = [F.col(packed)[field].alias(name) for field, name in zip(fields, outputs, strict=True)]
-    return frame.withColumn(packed, udf(*inputs)).select("*", *unpacked).drop(packed)
+    return frame.withColumn(packed, udf(*inputs)).select("*", *unpacked).drop(packed, anchor)

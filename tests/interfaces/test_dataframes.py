@@ -3,6 +3,7 @@ import pytest
 from chispa import assert_df_equality
 from pyspark.ml import Pipeline, PipelineModel
 from pyspark.ml.feature import VectorAssembler
+from pyspark.ml.functions import array_to_vector
 from pyspark.ml.tuning import ParamGridBuilder
 from pyspark.sql import functions as F
 
@@ -97,6 +98,17 @@ def test_input_that_differs_in_each_pass(spark, method):
     fickle = F.udf(lambda: __import__("random").random() < 0.5, "boolean").asNondeterministic()
     model = method(k=3).fit(frame_of(spark, points).where(fickle()))
     assert_same_partition(model.predict(points), truth)
+
+
+def test_vectors_straight_from_parquet(spark, tmp_path):
+    points, truth = three_blobs(10)
+    frame_of(spark, points).withColumn("features", array_to_vector("features")).write.parquet(
+        str(tmp_path / "in")
+    )
+    frame = spark.read.parquet(str(tmp_path / "in"))
+    result = EnsembleClustering(k=3).fit(points).transform(frame)
+    assert result.columns == ["id", "features", "prediction", "confidence"]
+    assert [row.prediction for row in sorted(result.collect())] == truth.tolist()
 
 
 def test_param_grid(spark):

@@ -10,8 +10,16 @@ from cluster_lib.features.decoding import Fault
 from cluster_lib.kernels.compiled import Floats, Ints
 from cluster_lib.methods.cocluster.counts import CountScaling
 from cluster_lib.methods.cocluster.levels import LevelScaling
-from cluster_lib.methods.cocluster.row_step import MASS, SUPPORT, block_losses, block_sums, costs_of, row_step
-from cluster_lib.methods.cocluster.state import ColumnSide, Rows
+from cluster_lib.methods.cocluster.row_step import (
+    MASS,
+    SUPPORT,
+    assign_rows,
+    block_losses,
+    block_sums,
+    costs_of,
+    row_step,
+)
+from cluster_lib.methods.cocluster.state import ColumnSide
 from cluster_lib.methods.cocluster.weights import weigh
 from cluster_lib.methods.labels import Labels
 
@@ -27,8 +35,10 @@ class RowLabeller:
         """The extra output is the noise score: a row's mean loss over the temperature."""
         cells, faults = self.features.decode(column)
         rows, side = self.scaling.scale(cells), self.side
-        fit = row_step(rows, side)
-        clusters, margins = _final_clusters(rows, side, fit.clusters)
+        sums = block_sums(rows, side)
+        costs = costs_of(sums, side.centres)
+        fit = row_step(rows, side) if side.problem.block_weights else assign_rows(rows, costs, side)
+        clusters, margins = _final_clusters(side, sums, costs, fit.clusters)
         noise = fit.losses.mean(axis=1) / side.row_temperature
         confidence = fit.weights.mean(axis=1) * (1 + margins) / 2
         has_values = rows.supports > 0
@@ -38,15 +48,15 @@ class RowLabeller:
         )
 
 
-def _final_clusters(rows: Rows, side: ColumnSide, clusters: Ints) -> tuple[Ints, Floats]:
+def _final_clusters(side: ColumnSide, sums: Floats, costs: Floats, clusters: Ints) -> tuple[Ints, Floats]:
     """Also each row's margin: 0 halfway to the next cluster's centres, and 1 at its own or beyond."""
-    sums, everyone = block_sums(rows, side), np.arange(len(clusters))
+    everyone = np.arange(len(clusters))
     if not side.problem.counts and not side.problem.block_weights:
         # The patent's weight per row and block, so that one spoiled stretch cannot decide a row.
         losses = block_losses(sums, side.centres[clusters]) / np.maximum(sums[..., SUPPORT], 1)
         sums *= weigh(losses, side.row_temperature)[..., None]
-    costs = costs_of(sums, side.centres)
-    clusters = clusters if side.problem.block_weights else costs.argmin(axis=1)
+        costs = costs_of(sums, side.centres)
+        clusters = costs.argmin(axis=1)
     costs -= costs[everyone, clusters][:, None]
     costs[everyone, clusters] = np.inf
     separations = (sums[..., MASS] * (side.centres[clusters] - side.centres[costs.argmin(axis=1)]) ** 2).sum(

@@ -23,11 +23,13 @@ class RowFit(NamedTuple):
 def row_step(rows: Rows, side: ColumnSide) -> RowFit:
     if side.problem.block_weights:
         return _row_step_by_blocks(rows, side)
-    costs = costs_of(block_sums(rows, side), side.centres)
+    return assign_rows(rows, costs_of(block_sums(rows, side), side.centres), side)
+
+
+def assign_rows(rows: Rows, costs: Floats, side: ColumnSide) -> RowFit:
     clusters = costs.argmin(axis=1)
-    return weigh_rows(
-        clusters, costs.min(axis=1, keepdims=True), rows.supports[:, None], side.row_temperature
-    )
+    totals = np.take_along_axis(costs, clusters[:, None], axis=1)
+    return weigh_rows(clusters, totals, rows.supports[:, None], side.row_temperature)
 
 
 def weigh_rows(clusters: Ints, totals: Floats, supports: Floats, temperature: float) -> RowFit:

@@ -18,6 +18,8 @@ from cluster_lib.methods.cocluster.statistics import Statistics
 from cluster_lib.methods.cocluster.weights import temperature_of
 
 STARTS, KMEANS_TRIES = 6, 2
+# A sample of levels has few rows, so more tries are cheap.
+KMEANS_TRIES_FOR_LEVELS = 5
 SAMPLE_PASSES, SAMPLE_TOLERANCE = 15, 3e-5
 # Noise costs little, so a start can win by writing off a whole group that another start explains.
 UNEXPLAINED_TEMPERATURES, UNEXPLAINED_SLACK = 10, 0.05
@@ -63,11 +65,12 @@ class Search:
         problem, rng = self.problem, np.random.default_rng([self.seed, number])
         kind = BY_DIRECTION if problem.counts else number % 3
         points, weights, column_weights = self._undamped_embedding if kind == UNDAMPED else self.embedding
+        tries = KMEANS_TRIES if problem.counts else KMEANS_TRIES_FOR_LEVELS
         if kind == BY_DIRECTION:
             emphasis = weights if problem.counts else weights * np.linalg.norm(points, axis=1)
-            clusters = best_kmeans(unit_rows(points), emphasis, k, KMEANS_TRIES, rng)
+            clusters = best_kmeans(unit_rows(points), emphasis, k, tries, rng)
         else:
-            clusters = best_kmeans(points / np.sqrt(weights + 1e-12)[:, None], weights, k, KMEANS_TRIES, rng)
+            clusters = best_kmeans(points / np.sqrt(weights + 1e-12)[:, None], weights, k, tries, rng)
 
         width, by_blocks = len(column_weights), problem.block_weights
         column_weights = np.tile(column_weights[:, None], k if by_blocks else 1)
