@@ -15,7 +15,7 @@ from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 from sklearn.mixture import GaussianMixture
 
 import cluster_lib
-from benchmarks import cocluster_accuracy, guided_accuracy
+from benchmarks import cocluster_accuracy, guided_accuracy, text_accuracy
 from benchmarks.reporting import print_table
 
 SEEDS = range(5)
@@ -37,7 +37,7 @@ PEERS: dict[str, Clusterer] = {
     "k-means": lambda points, k, seed: KMeans(k, n_init=10, random_state=seed).fit_predict(points),
 }
 ESTIMATORS = {"ensemble": "EnsembleClustering", "tree": "TreeClustering"}
-PARTS = [*ESTIMATORS, "cocluster", "guided"]
+PARTS = [*ESTIMATORS, "cocluster", "guided", "text"]
 
 
 def read_points(path: Path) -> PointSet:
@@ -102,6 +102,8 @@ def main() -> None:
     if "cocluster" in arguments.parts:
         cocluster_accuracy.planted_matrices()
         cocluster_accuracy.real_matrices(arguments.data)
+    if "text" in arguments.parts:
+        text_accuracy.hashed_text(arguments.data)
     if "guided" in arguments.parts:
         guided_accuracy.on_suite(
             [(points, labellings[0]) for points, labellings in read_suite(arguments.data)]

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -28,6 +29,30 @@ def embeddings(rows: int, width: int, k: int = 20) -> Labelled:
     points = rng.normal(size=(rows, width))
     points += rng.normal(size=(k, width))[labels] / np.sqrt(2)
     return points * rng.lognormal(0, 0.5, (rows, 1)), labels
+
+
+def customers(rows: int, seed: int = 0, gaps: float = 0.02) -> tuple[pd.DataFrame, np.ndarray]:
+    """Six segments in age, income and spend. The plan follows the segment; region and newsletter do not."""
+    rng = np.random.default_rng(seed)
+    labels = rng.choice(6, rows, p=[0.25, 0.2, 0.2, 0.15, 0.12, 0.08])
+    ages, incomes, spends = np.array(
+        [[24, 30, 42, 46, 68, 64], [14e3, 55e3, 30e3, 150e3, 22e3, 110e3], [150, 2500, 500, 7000, 200, 900]]
+    )[:, labels]
+    plans = np.where(rng.random(rows) < 0.8, labels % 3, rng.integers(3, size=rows))
+    table = pd.DataFrame(
+        {
+            "signed_up": pd.Timestamp("2015-01-01") + pd.to_timedelta(rng.integers(3650, size=rows), "D"),
+            "age": rng.normal(ages, 4).round(),
+            "income": rng.lognormal(np.log(incomes), 0.25).round(),
+            "spend": rng.lognormal(np.log(spends), 0.35).round(2),
+            "plan": np.array(["basic", "plus", "premium"])[plans],
+            "region": rng.choice(["north", "south", "east", "west", "centre"], rows),
+            "newsletter": pd.array(rng.random(rows) < 0.4, "boolean"),
+        }
+    )
+    table = table.mask(rng.random(table.shape) < gaps).assign(signed_up=lambda some: some.signed_up.dt.date)
+    table.insert(0, "id", [f"C{number:08}" for number in range(rows)])
+    return table, labels
 
 
 def with_far_group(points: np.ndarray, labels: np.ndarray, rows: int) -> Labelled:

@@ -10,7 +10,7 @@ import numpy as np
 from pyspark.ml.clustering import KMeans
 from sklearn.metrics import adjusted_rand_score
 
-from benchmarks import cocluster_speed, tree_speed
+from benchmarks import cocluster_speed, table_speed, tree_speed
 from benchmarks.generated import gaussians, random_groupings, with_far_group, with_outliers, write_points
 from benchmarks.jobs import (
     HEADINGS,
@@ -117,6 +117,8 @@ PARTS: dict[str, Callable[[Path], None]] = {
     "guided": guided_against_kmeans,
     "command": command_line,
     "rare": rare_groups,
+    "customers": table_speed.mixed_table,
+    "csv": table_speed.big_csv,
 }
 
 

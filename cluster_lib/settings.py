@@ -147,13 +147,29 @@ class Settings:
 class PointSettings(Settings):
     """What the methods that cluster points by distance take."""
 
+    handle_invalid: str = setting(
+        str,
+        "What to do with an unusable row: 'error' stops; 'keep' returns it with no cluster and a reason; "
+        "'impute' fills gaps with their column's median, and keeps the rest.",
+        "error",
+        choices=("error", "keep", "impute"),
+        after_fit=True,
+    )
     metric: str = setting(
-        str, "Distance between rows; 'cosine' suits embeddings.", "euclidean", choices=("euclidean", "cosine")
+        str,
+        "Distance between rows: 'cosine' for embeddings and text, 'haversine' for latitude and longitude.",
+        "euclidean",
+        choices=("euclidean", "cosine", "haversine"),
     )
     scale: str = setting(
         str,
-        "'standard' divides each feature by its spread; 'auto' does so for named columns "
-        "whose spreads differ over 20-fold; 'none' never does.",
+        "'standard' divides each feature by its spread; 'none' leaves numbers as given; 'auto' treats named "
+        "columns as they need: it tames long tails and 0/1 flags, and standardises mixed units.",
         "auto",
         choices=("auto", "none", "standard"),
     )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.metric == "haversine" and self.scale == "standard":
+            raise InputError("Latitude and longitude cannot be standardised. Leave scale out.")

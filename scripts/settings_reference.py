@@ -16,12 +16,12 @@ def values_of(setting: Setting) -> str:
 
 
 def section(title: str, settings: type, in_python: bool = True) -> str:
-    inherited = {one.name for base in settings.__mro__[1:-1] for one in declared(base)}
+    inherited = {one for base in settings.__mro__[1:-1] for one in declared(base)}
     lines = [
         f"| {f'`{one.param}`' if in_python else ''} | `--{one.flag}` | {values_of(one)} | "
         f"{'' if one.default is None else f'`{one.default}`'} | {one.help} |"
         for one in declared(settings)
-        if one.name not in inherited
+        if one not in inherited
     ]
     heading = [f"\n## {title}\n", "| Python | Flag | Values | Default | Meaning |", "|---|---|---|---|---|"]
     return "\n".join([*heading, *lines, ""]) if lines else ""

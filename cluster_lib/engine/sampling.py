@@ -96,6 +96,21 @@ class Sample:
         others = copies.sum() - copies.max()
         return Sample(self.rows, np.minimum(copies, max(HEAVIEST_SHARE * others, HEAVIEST_COPIES)))
 
+    def thinned(self, count: int) -> "Sample":
+        """At most this many rows: the piles, and the first of the others, which then stand for more."""
+        if len(self) <= count:
+            return self
+        piles = self.weights >= PILE_SHARE * self.row_count
+        kept = piles | (np.cumsum(~piles) <= max(count - piles.sum(), 1))
+        gain = self.weights[~piles].sum() / self.weights[kept & ~piles].sum()
+        weights = np.where(piles, self.weights, gain * self.weights)
+        return Sample(self.rows[kept], weights[kept], gain * self.distinct_per_row)
+
+    def typical_rows(self, most: int) -> Floats:
+        """Rows repeated in proportion to their weights: all of the input's, if it is small enough."""
+        count, totals = min(most, self.row_count), np.cumsum(self.weights)
+        return self.rows[np.searchsorted(totals, (np.arange(count) + 0.5) * (totals[-1] / count))]
+
     def with_rows(self, rows: Floats, seed: int) -> "Sample":
         """The sample after a map of its rows, which may have made some of them equal."""
         _, first, merged = np.unique(hash_rows(rows, seed), return_index=True, return_inverse=True)

@@ -25,6 +25,7 @@ class Fault(IntEnum):
     NO_KEY = 6
     EMPTY = 7
     """Nothing to go by. That is normal in a sparse matrix, so it is never an error."""
+    OFF_GLOBE = 8
 
     @property
     def reason(self) -> str | None:
@@ -37,6 +38,7 @@ class Fault(IntEnum):
             "all zeros, so no direction",
             "null row or column key",
             "no values",
+            "latitude or longitude out of range",
         )[self]
 
 
@@ -48,13 +50,21 @@ def row_lengths(column: pa.Array) -> Ints:
     return filled(column.value_lengths(), -1)
 
 
+def count_sparse(column: pa.Array) -> int:
+    return (
+        int((filled(column.flatten()[0], -1) == SPARSE_VECTOR).sum())
+        if pa.types.is_struct(column.type)
+        else 0
+    )
+
+
 def length_faults(lengths: Ints, width: int) -> Ints:
     return np.where(lengths == width, Fault.NONE, np.where(lengths < 0, Fault.NULL, Fault.LENGTH)).astype(
         np.int8
     )
 
 
-def decode(column: pa.Array, width: int) -> tuple[Floats, Ints]:
+def decode(column: pa.Array, width: int, keep_gaps: bool = False) -> tuple[Floats, Ints]:
     """A float64 matrix and each row's `Fault`. The contents of a faulty row mean nothing."""
     lengths = row_lengths(column)
     fits = lengths == width
@@ -65,7 +75,10 @@ def decode(column: pa.Array, width: int) -> tuple[Floats, Ints]:
         matrix[fits] = _dense(column.filter(pa.array(fits)), width)
     faults = length_faults(lengths, width)
     odd = np.flatnonzero(_has_odd_value(matrix))
-    faults[odd] = np.where(np.isnan(matrix[odd]).any(axis=1), Fault.MISSING, Fault.INFINITE)
+    too_large = (np.abs(matrix[odd]) > LARGEST_VALUE).any(axis=1)
+    faults[odd] = np.where(too_large, Fault.INFINITE, Fault.NONE if keep_gaps else Fault.MISSING)
+    if keep_gaps and len(odd):  # NaNs differ in their bits, which the sample's hashes would see
+        matrix = np.where(np.isnan(matrix), np.nan, matrix)
     return matrix, faults
 
 

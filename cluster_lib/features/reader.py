@@ -15,14 +15,19 @@ from cluster_lib.kernels.compiled import Ints
 class Reader(ABC):
     width: int
     names: tuple[str, ...] = field(default=(), kw_only=True)
+    coded: tuple[str, ...] = field(default=(), kw_only=True)
+    """The named columns that hold text or booleans, and so arrive as codes."""
 
     @abstractmethod
     def decode(self, column: pa.Array) -> tuple[Any, Ints]:
         """The usable rows in the user's units, and the `Fault` of every row."""
 
+    def has_names(self, names: tuple[str, ...]) -> bool:
+        return list(map(folded, names)) == list(map(folded, self.names))
+
     def check_names(self, names: tuple[str, ...]) -> None:
         """Refuse features that are named otherwise than in the fit, as they would be misread."""
-        if names and self.names and list(map(folded, names)) != list(map(folded, self.names)):
+        if names and self.names and not self.has_names(names):
             raise InputError(
                 f"The model was fitted on the features {listing(self.names)}, in that order, "
                 f"but is given {listing(names)}."

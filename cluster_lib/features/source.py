@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from cluster_lib.engine.blocks import Blocks
+from cluster_lib.features.reader import Reader
 
 
 @dataclass(frozen=True)
@@ -21,3 +22,9 @@ class Source:
 
     names: tuple[str, ...]
     """The features' names, if they have any."""
+
+    coded: tuple[str, ...] = ()
+    """Those of them that hold the codes of categories."""
+
+    earlier: Reader | None = None
+    """How the previous model, if there is one, read the same columns."""

@@ -2,71 +2,90 @@
 
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Generic, Protocol, Self, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
 from cluster_lib.errors import InputError
-from cluster_lib.features.decoding import Fault, row_lengths
+from cluster_lib.features.decoding import Fault, count_sparse, row_lengths
 from cluster_lib.features.reader import Reader
 from cluster_lib.features.source import Source
 from cluster_lib.features.unusable import count_faults, unusable_rows_error
 from cluster_lib.kernels.compiled import Ints
 
-
-class Mergeable(Protocol):
-    @classmethod
-    def merge(cls, parts: list[Self]) -> Self: ...
-
-
 AnyReader = TypeVar("AnyReader", bound=Reader)
-AnyDraw = TypeVar("AnyDraw", bound=Mergeable)
+AnyDraw = TypeVar("AnyDraw")
+
+
+class Shape(NamedTuple):
+    width: int
+    sparse: bool
+    """Whether the rows are wide, and most are stored as sparse vectors."""
+
+    def check_width(self, limit: int) -> None:
+        if self.width > limit:
+            raise InputError(f"The limit is {limit:,} features, but these rows have {self.width:,}.")
 
 
 @dataclass(frozen=True)
 class _Findings:
     lengths: Counter[int]
+    sparse_rows: int
     fault_counts: Ints
-    width: int
+    shape: Shape
     draw: Any
-    """None if blocks disagreed on the width, or it is past the limit."""
+    """None if blocks disagreed on the shape, or it is refused."""
 
 
 @dataclass(frozen=True)
 class Survey(Generic[AnyReader, AnyDraw]):
-    reader_of_width: Callable[[int], AnyReader]
+    reader_of: Callable[[Shape], AnyReader]
     draw_from: Callable[[Any], AnyDraw]
-    most_features: int
+    """Draws must have a `merge`."""
+    check: Callable[[Shape], None]
+    """Raises InputError for a shape that cannot be read."""
+    wide_beyond: float = np.inf
 
     def run(self, source: Source, handle_invalid: str) -> tuple[AnyReader, AnyDraw]:
-        """Without names, each block goes by its own commonest width. Only if they differ is it done again."""
-        found = self._at_width(source, len(source.names) or None)
+        """Each block goes by its own commonest shape. Only if they differ is it done again."""
+        width = len(source.names)
+        named = Shape(width, False) if 0 < width <= self.wide_beyond else None
+        found = self._in_shape(source, named)
         if found.draw is None:
-            found = self._at_width(source, _commonest(found.lengths))
-        reader, faulty = self.reader_of_width(found.width), found.fault_counts[1:].any()
+            found = self._in_shape(source, self._shape_of(found.lengths, found.sparse_rows))
+        reader, faulty = self.reader_of(found.shape), found.fault_counts[1:].any()
         if not found.fault_counts[Fault.NONE] or (faulty and handle_invalid == "error"):
             raise unusable_rows_error(found.fault_counts, reader, source)
         return reader, found.draw
 
-    def _at_width(self, source: Source, width: int | None) -> _Findings:
-        if width and width > self.most_features:
-            raise InputError(f"The limit is {self.most_features:,} features, but these rows have {width:,}.")
-        found = source.columns.summarise(partial(self._of_block, width), _merge)
+    def _shape_of(self, lengths: Counter[int], sparse_rows: int) -> Shape:
+        width = _commonest(lengths)
+        return Shape(width, width > self.wide_beyond and 2 * sparse_rows > lengths.total() - lengths[-1])
+
+    def _in_shape(self, source: Source, shape: Shape | None) -> _Findings:
+        if shape:
+            self.check(shape)
+        found = source.columns.summarise(partial(self._of_block, shape), _merge)
         if found is None or not found.lengths:
             raise InputError("There are no rows to cluster.")
         return found
 
-    def _of_block(self, width: int | None, column: pa.Array) -> _Findings:
+    def _of_block(self, shape: Shape | None, column: pa.Array) -> _Findings:
         found, counts = np.unique(row_lengths(column), return_counts=True)
-        lengths = Counter(dict(zip(found.tolist(), counts.tolist(), strict=True)))
-        width = width or _commonest(lengths)
-        if width > self.most_features:
-            return _Findings(lengths, np.zeros(len(Fault), np.int64), width, None)
-        rows, faults = self.reader_of_width(width).decode(column)
-        return _Findings(lengths, count_faults(faults), width, self.draw_from(rows))
+        lengths, sparse_rows = (
+            Counter(dict(zip(found.tolist(), counts.tolist(), strict=True))),
+            count_sparse(column),
+        )
+        shape = shape or self._shape_of(lengths, sparse_rows)
+        with suppress(InputError):  # it is for the driver to refuse, once it knows all blocks
+            self.check(shape)
+            rows, faults = self.reader_of(shape).decode(column)
+            return _Findings(lengths, sparse_rows, count_faults(faults), shape, self.draw_from(rows))
+        return _Findings(lengths, sparse_rows, np.zeros(len(Fault), np.int64), shape, None)
 
 
 def _commonest(lengths: Counter[int]) -> int:
@@ -76,10 +95,11 @@ def _commonest(lengths: Counter[int]) -> int:
 
 def _merge(parts: list[_Findings]) -> _Findings:
     first = parts[0]
-    agree = all(part.draw is not None and part.width == first.width for part in parts)
+    agree = all(part.draw is not None and part.shape == first.shape for part in parts)
     return _Findings(
         sum((part.lengths for part in parts), Counter[int]()),
+        sum(part.sparse_rows for part in parts),
         np.sum([part.fault_counts for part in parts], axis=0),
-        first.width,
+        first.shape,
         first.draw.merge([part.draw for part in parts]) if agree else None,
     )

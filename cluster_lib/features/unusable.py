@@ -32,6 +32,8 @@ def unusable_rows_error(
         sentences += _examples(source, features) + _columns_at_fault(source, features)
     if fault_counts[Fault.NONE] or source is None:
         sentences.append("Mend them, or set handleInvalid to 'keep' to get them back without a cluster.")
+    if fault_counts[Fault.MISSING] and getattr(features, "metric", None) in ("euclidean", "cosine"):
+        sentences.append("With 'impute', gaps take their column's median.")
     return UnusableRowsError(" ".join(sentences))
 
 

@@ -60,9 +60,11 @@ def fit_points(
     return PointModel(features, clusters, ids_by_falling_size(clusters.sizes))
 
 
-def sample_points(source: Source, settings: PointSettings) -> tuple[FeatureMap, Sample]:
+def sample_points(
+    source: Source, settings: PointSettings, one_hot: bool = False
+) -> tuple[FeatureMap, Sample]:
     with stage("sample rows"):
-        features, sample = fit_features(source, settings)
+        features, sample = fit_features(source, settings, one_hot)
     if settings.k is not None and settings.k > len(sample):
         raise InputError(f"k is {settings.k:,}, but there are only {len(sample):,} distinct rows. Lower k.")
     return features, sample

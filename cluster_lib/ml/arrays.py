@@ -1,6 +1,5 @@
 """In-memory input (numpy, scipy sparse, pandas, Arrow) as a source of Arrow blocks."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,10 +10,13 @@ import scipy.sparse
 
 from cluster_lib.engine.memory import MemoryBlocks
 from cluster_lib.errors import InputError, listing
+from cluster_lib.features.categories import codes_of
 from cluster_lib.features.decoding import SPARSE_VECTOR
 from cluster_lib.features.names import find_column
+from cluster_lib.features.reader import Reader
 from cluster_lib.features.source import Source
-from cluster_lib.kernels.compiled import Ints
+from cluster_lib.kernels.compiled import Floats, Ints
+from cluster_lib.ml.feature_columns import Features, Kind, coded_columns
 from cluster_lib.settings import Settings
 
 # Cells per block: large enough to hide Python's overhead, small enough for the processor's cache.
@@ -23,19 +25,21 @@ TABLES = (pd.DataFrame, pa.Table, pa.RecordBatch)
 
 
 def array_source(data: Any, settings: Settings) -> Source:
-    features, names = array_features(data, settings)
-    return source_of(features, array_ids(data, settings, len(features)), names)
+    features = array_features(data, settings)
+    return source_of(features, array_ids(data, settings, len(features.column)))
 
 
-def source_of(features: pa.Array, ids: pa.Array, names: tuple[str, ...] = ()) -> Source:
-    blocks = in_blocks(features, ids)
+def source_of(features: Features, ids: pa.Array) -> Source:
+    blocks = in_blocks(features.column, ids)
     identified = blocks.map(lambda columns: pa.record_batch(columns, ["features", "id"]))
 
     def with_ids(wanted: list[str]) -> MemoryBlocks[pa.RecordBatch]:
         listed = pa.array(wanted, pa.string())
         return identified.map(lambda batch: batch.filter(pc.is_in(batch["id"].cast(pa.string()), listed)))
 
-    return Source(blocks.map(lambda columns: columns[0]), identified, with_ids, names)
+    return Source(
+        blocks.map(lambda columns: columns[0]), identified, with_ids, features.names, features.coded
+    )
 
 
 def array_ids(data: Any, settings: Settings, count: int) -> pa.Array:
@@ -50,51 +54,67 @@ def in_blocks(features: pa.Array, *others: pa.Array) -> MemoryBlocks[list[pa.Arr
     return MemoryBlocks([[column[rows] for column in (features, *others)] for rows in _spans(features)])
 
 
-def array_features(
-    data: Any, settings: Settings, fitted_names: Sequence[str] | None = None
-) -> tuple[pa.Array, tuple[str, ...]]:
-    """One Arrow column of feature lists or vectors, and the features' names if they have any."""
+def array_features(data: Any, settings: Settings, fitted: Reader | None = None) -> Features:
     if isinstance(data, TABLES):
-        return _table_features(data, settings, fitted_names)
-    if fitted_names is None and (settings.features_cols or settings.features_col != Settings.features_col):
+        return _table_features(data, settings, fitted)
+    if fitted and fitted.coded:
+        raise InputError(f"The model needs a table, with the categories {listing(fitted.coded)}.")
+    if fitted is None and (settings.features_cols or settings.features_col != Settings.features_col):
         raise InputError("featuresCol and featuresCols need a table, but this input has no column names.")
     if scipy.sparse.issparse(data):
-        return _sparse_vectors(scipy.sparse.csr_array(data)), ()
+        return Features(_sparse_vectors(scipy.sparse.csr_array(data)))
     if isinstance(data, pa.ChunkedArray):
         data = data.combine_chunks()
     if isinstance(data, pa.Array) and _is_list(data.type):
-        return data, ()
+        return Features(data)
     try:
         matrix = np.ma.filled(data.astype(float), np.nan) if np.ma.isMaskedArray(data) else np.asarray(data)
         if matrix.dtype.kind not in "fiu":
             matrix = matrix.astype(float, casting="unsafe" if matrix.dtype.kind in "bO" else "safe")
     except (TypeError, ValueError) as error:
         raise InputError(f"The input must be a matrix of numbers, with one row per object: {error}") from None
-    return _lists(matrix), ()
+    return Features(_lists(matrix))
 
 
-def _table_features(
-    table: Any, settings: Settings, fitted_names: Sequence[str] | None
-) -> tuple[pa.Array, tuple[str, ...]]:
+def _table_features(table: Any, settings: Settings, fitted: Reader | None) -> Features:
     available = column_names(table)
     named = settings.features_col != Settings.features_col or settings.features_col in available
     if named and not settings.features_cols:
         name = find_column(settings.features_col, available)
         if not _is_list((column := table_column(table, name)).type):
             raise InputError(f"Column {name!r} must hold lists. For separate columns, set featuresCols.")
-        return column, ()
-    id_name = settings.id_col and fitted_names is None and find_column(settings.id_col, available)
+        return Features(column)
+    id_name = settings.id_col and fitted is None and find_column(settings.id_col, available)
     others = [name for name in available if name not in (id_name, settings.id_col)]
-    names = [find_column(name, available) for name in settings.features_cols or fitted_names or others]
-    columns = [table_column(table, name) for name in names]
-    if odd := [name for name, column in zip(names, columns, strict=True) if not holds_numbers(column.type)]:
-        raise InputError(
-            f"These columns do not hold numbers only: {listing(map(repr, odd))}. "
-            "Mend them, name one as idCol, or list the features in featuresCols."
-        )
-    cells = [column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False) for column in columns]
-    unnamed = isinstance(table, pd.DataFrame) and isinstance(table.columns, pd.RangeIndex)
-    return _lists(np.array(cells).reshape(len(names), len(table)).T), () if unnamed else tuple(names)
+    names = [
+        find_column(name, available) for name in settings.features_cols or (fitted and fitted.names) or others
+    ]
+    columns = {name: table_column(table, name) for name in names}
+    coded = coded_columns({name: _kind_of(column) for name, column in columns.items()}, settings, fitted)
+    cells = [codes_of(columns[name]) if name in coded else numbers_in(columns[name]) for name in names]
+    unnamed = isinstance(table, pd.DataFrame) and isinstance(table.columns, pd.RangeIndex) and not coded
+    return Features(
+        _lists(np.array(cells).reshape(len(names), len(table)).T), () if unnamed else tuple(names), coded
+    )
+
+
+def numbers_in(column: pa.Array) -> Floats:
+    return column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+
+
+def _kind_of(column: pa.Array) -> Kind:
+    kind = column.type
+    if pa.types.is_boolean(kind):
+        return Kind.BOOLEAN
+    if column.null_count == len(column):
+        return Kind.EMPTY
+    if holds_numbers(kind):
+        return Kind.NUMBER
+    return (
+        Kind.TEXT
+        if pa.types.is_dictionary(kind) or str(kind).removeprefix("large_").startswith("string")
+        else Kind.OTHER
+    )
 
 
 def column_names(table: Any) -> list[str]:

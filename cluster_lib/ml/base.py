@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
@@ -64,17 +65,18 @@ class ClusteringModel(Model, SavedStage):
 
     def _labeller(self) -> Callable[..., Labels]:
         """A function of the inputs. It goes to executors, so it must not refer to this object."""
-        return self.fitted.label
+        features = self.fitted.features.handling(self._settings().handle_invalid)
+        return replace(self.fitted, features=features).label
 
     def _array_inputs(self, data: Any) -> list[pa.Array]:
-        features, names = array_features(data, self._settings(), self.fitted.features.names)
-        self.fitted.features.check_names(names)
-        return [features]
+        features = array_features(data, self._settings(), self.fitted.features)
+        self.fitted.features.check_names(features.names)
+        return [features.column]
 
     def _frame_inputs(self, frame: DataFrame) -> list[Column]:
-        features, names = frame_features(frame, self._settings(), self.fitted.features.names)
-        self.fitted.features.check_names(names)
-        return [features]
+        features = frame_features(frame, self._settings(), self.fitted.features)
+        self.fitted.features.check_names(features.names)
+        return [features.column]
 
 
 FittedModel = TypeVar("FittedModel", bound=ClusteringModel)

@@ -27,6 +27,7 @@ from cluster_lib.methods.cocluster.state import ColumnSide, Problem
 from cluster_lib.methods.labels import UNUSABLE, Labels
 from cluster_lib.ml.arrays import source_of
 from cluster_lib.ml.base import Clustering, ClusteringModel
+from cluster_lib.ml.feature_columns import Features
 from cluster_lib.ml.frames import columns_source
 from cluster_lib.ml.triples import UNSEEN_COL, Triples
 
@@ -134,9 +135,9 @@ class CoClustering(Clustering[CoClusteringModel], settings=CoclusterSettings):
             if isinstance(data, DataFrame):
                 rows = triples.frame_rows(data, keys).drop(UNSEEN_COL).persist()
                 cleanup.callback(rows.unpersist)
-                source = columns_source(rows, F.col("features"), F.col("id"))
+                source = columns_source(rows, Features(F.col("features")), F.col("id"))
             else:
                 row_keys, features = triples.table_rows(data, keys)
-                source = source_of(features, row_keys)
+                source = source_of(Features(features), row_keys)
             fitted = fit_cocluster(source, settings)
         return replace(fitted, column_keys=keys.to_numpy() if pa.types.is_integer(keys.type) else keys)

@@ -1,6 +1,6 @@
 """The ensemble method as a pyspark.ml estimator."""
 
-from cluster_lib.features.feature_map import FeatureMap
+from cluster_lib.features.feature_map import FEATURE_TYPES
 from cluster_lib.features.source import Source
 from cluster_lib.methods.ensemble.fit import fit_ensemble
 from cluster_lib.methods.ensemble.mixture import Mixture
@@ -16,7 +16,7 @@ class EnsembleClusteringModel(ClusteringModel, settings=EnsembleSettings):
     """A fitted ensemble. `transform` labels a Spark DataFrame, and `predict` in-memory data."""
 
     fitted: PointModel[Ensemble]
-    _stored_types = (PointModel, FeatureMap, Ensemble, Vote, Mixture, Islands)
+    _stored_types = (PointModel, *FEATURE_TYPES, Ensemble, Vote, Mixture, Islands)
 
 
 class EnsembleClustering(Clustering[EnsembleClusteringModel], settings=EnsembleSettings):

@@ -9,31 +9,40 @@ import pyarrow as pa
 from pyspark.ml.linalg import VectorUDT
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
-from pyspark.sql.types import ArrayType, BooleanType, DataType, IntegralType, NumericType, StructField
+from pyspark.sql.types import (
+    ArrayType,
+    BooleanType,
+    DataType,
+    IntegralType,
+    NumericType,
+    StringType,
+    StructField,
+)
 
 from cluster_lib.engine.spark import SparkBlocks
-from cluster_lib.errors import InputError, listing
+from cluster_lib.errors import InputError
+from cluster_lib.features.categories import NUMERAL, NUMERAL_PATTERN
 from cluster_lib.features.names import find_column, quoted
+from cluster_lib.features.reader import Reader
 from cluster_lib.features.source import Source
+from cluster_lib.ml.feature_columns import Features, Kind, coded_columns
 from cluster_lib.settings import Settings
 
 
 def frame_source(frame: DataFrame, settings: Settings) -> Source:
-    features, names = frame_features(frame, settings)
-    return columns_source(frame, features, frame_ids(frame, settings), names)
+    return columns_source(frame, frame_features(frame, settings), frame_ids(frame, settings))
 
 
 def frame_ids(frame: DataFrame, settings: Settings) -> Column | None:
     return F.col(quoted(find_column(settings.id_col, frame.columns))) if settings.id_col else None
 
 
-def columns_source(
-    frame: DataFrame, features: Column, ids: Column | None, names: tuple[str, ...] = ()
-) -> Source:
+def columns_source(frame: DataFrame, given: Features, ids: Column | None) -> Source:
+    features, names, coded = given
     batches: SparkBlocks[pa.RecordBatch] = SparkBlocks(frame.select(features.alias("features")))
     columns = batches.map(lambda batch: batch["features"])
     if ids is None:
-        return Source(columns, None, None, names)
+        return Source(columns, None, None, names, coded)
     rows = frame.select(features.alias("features"), ids.alias("id"))
 
     def with_ids(wanted: list[str]) -> SparkBlocks[pa.RecordBatch]:
@@ -44,24 +53,22 @@ def columns_source(
             )
         return SparkBlocks(rows.where(F.col("id").cast("string").isin(wanted)))
 
-    return Source(columns, SparkBlocks(rows), with_ids, names)
+    return Source(columns, SparkBlocks(rows), with_ids, names, coded)
 
 
 def is_integer_text(text: str) -> bool:
     return bool(re.fullmatch(r"-?[0-9]{1,19}", text)) and abs(int(text)) < 2**63
 
 
-def frame_features(
-    frame: DataFrame, settings: Settings, fitted_names: Sequence[str] = ()
-) -> tuple[Column, tuple[str, ...]]:
-    """One column of arrays or unwrapped vectors, and the features' names if they have any."""
-    separate = settings.features_cols or (() if settings.features_col in frame.columns else fitted_names)
-    if separate:
-        fields = [frame.schema[find_column(name, frame.columns)] for name in separate]
-        if odd := [f"{f.name!r} ({f.dataType.simpleString()})" for f in fields if not is_number(f.dataType)]:
-            raise InputError(f"Features must be numbers, but these columns are not: {listing(odd)}.")
-        cells = [F.col(quoted(field.name)).cast("double") for field in fields]
-        return F.array(*cells), tuple(field.name for field in fields)
+def frame_features(frame: DataFrame, settings: Settings, fitted: Reader | None = None) -> Features:
+    fitted_names = fitted.names if fitted and settings.features_col not in frame.columns else ()
+    if separate := settings.features_cols or fitted_names:
+        names = [find_column(name, frame.columns) for name in separate]
+        coded = coded_columns(
+            {name: _kind_of(frame.schema[name].dataType) for name in names}, settings, fitted
+        )
+        cells = [_code_of(F.col(quoted(name))) if name in coded else F.col(quoted(name)) for name in names]
+        return Features(F.array(*(cell.cast("double") for cell in cells)), tuple(names), coded)
 
     field = frame.schema[find_column(settings.features_col, frame.columns)]
     column = F.col(quoted(field.name))
@@ -72,8 +79,24 @@ def frame_features(
         )
     if isinstance(field.dataType, ArrayType):
         is_float = field.dataType.elementType.typeName() in ("float", "double")
-        return (column if is_float else column.cast("array<double>")), ()
-    return F.unwrap_udt(column), _assembled_names(field)
+        return Features(column if is_float else column.cast("array<double>"))
+    return Features(F.unwrap_udt(column), _assembled_names(field))
+
+
+def _kind_of(kind: DataType) -> Kind:
+    if isinstance(kind, BooleanType):
+        return Kind.BOOLEAN
+    return Kind.NUMBER if is_number(kind) else Kind.TEXT if isinstance(kind, StringType) else Kind.OTHER
+
+
+def category_text(cell: Column) -> Column:
+    return F.lower(F.trim(F.coalesce(cell.cast("string"), F.lit(""))))
+
+
+def _code_of(cell: Column) -> Column:
+    """What `categories.codes_of` gives, worked out in the JVM so that no text crosses to Python."""
+    text = category_text(cell)
+    return F.crc32(text.cast("binary")) + F.when(text.rlike(NUMERAL_PATTERN), NUMERAL).otherwise(0)
 
 
 def is_number(kind: DataType) -> bool:

@@ -13,7 +13,7 @@ import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 
 from cluster_lib.errors import InputError, listing
-from cluster_lib.features.feature_map import FeatureMap
+from cluster_lib.features.feature_map import FEATURE_TYPES
 from cluster_lib.features.names import find_column, folded, quoted
 from cluster_lib.features.source import Source
 from cluster_lib.kernels.compiled import Floats
@@ -32,7 +32,7 @@ class GuidedClusteringModel(ClusteringModel, settings=GuidedSettings):
     """Fitted memberships. `transform` labels a Spark DataFrame, and `predict` in-memory data."""
 
     fitted: Guided
-    _stored_types = (Guided, FeatureMap, ByLandmarks, ByBasis, Landmarks, View, GroupedRows)
+    _stored_types = (Guided, *FEATURE_TYPES, ByLandmarks, ByBasis, Landmarks, View, GroupedRows)
 
     @property
     def unknownIds(self) -> list[str]:
@@ -52,7 +52,7 @@ class GuidedClusteringModel(ClusteringModel, settings=GuidedSettings):
         )
 
     def _labeller(self) -> Callable[..., Labels]:
-        return partial(self.fitted.label, with_memberships=bool(self._settings().membership_col))
+        return partial(super()._labeller(), with_memberships=bool(self._settings().membership_col))
 
     def _array_inputs(self, data: Any) -> list[pa.Array]:
         (features,), settings = super()._array_inputs(data), self._settings()

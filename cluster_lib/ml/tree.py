@@ -5,7 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from cluster_lib.errors import InputError
-from cluster_lib.features.feature_map import FeatureMap
+from cluster_lib.features.feature_map import FEATURE_TYPES
 from cluster_lib.features.source import Source
 from cluster_lib.methods.labels import ids_by_falling_size
 from cluster_lib.methods.points import PointModel, fit_points
@@ -21,7 +21,7 @@ class TreeClusteringModel(ClusteringModel, settings=TreeSettings):
     """A fitted hierarchy, cut at one level. `transform` labels a Spark DataFrame, and `predict` arrays."""
 
     fitted: PointModel[Tree]
-    _stored_types = (PointModel, FeatureMap, Tree, Hierarchy, StoredRows)
+    _stored_types = (PointModel, *FEATURE_TYPES, Tree, Hierarchy, StoredRows)
 
     @property
     def maxK(self) -> int:

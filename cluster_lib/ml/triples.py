@@ -16,7 +16,7 @@ from cluster_lib.features.decoding import TRIPLES
 from cluster_lib.features.names import find_column, quoted
 from cluster_lib.journal import log
 from cluster_lib.methods.cocluster.settings import MOST_COLUMNS, CoclusterSettings
-from cluster_lib.ml.arrays import TABLES, holds_numbers, table_column, vectors_of
+from cluster_lib.ml.arrays import TABLES, holds_numbers, numbers_in, table_column, vectors_of
 from cluster_lib.ml.frames import is_number
 
 UNSEEN_COL = "unseenColumns"
@@ -123,7 +123,7 @@ class Triples:
         for position, (name, part) in enumerate(zip(self._names(), parts, strict=True)):
             is_key = pa.types.is_integer(part.type) or "string" in str(part.type)
             _check_type(name, position, is_key, holds_numbers(part.type), str(part.type))
-        values = parts[2].cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False) if parts[2:] else None
+        values = numbers_in(parts[2]) if parts[2:] else None
         return [parts[0], parts[1], np.ones(len(parts[0])) if values is None else values]
 
 

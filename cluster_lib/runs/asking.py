@@ -49,7 +49,7 @@ def write_page(
             check_ids(table.frame, id_col)
         rows = frame_source(table.frame, settings)
         with serial_blas():
-            features, sample = sample_points(rows, settings)
+            features, sample = sample_points(rows, settings, one_hot=True)
             _, grouped, guide, _ = read_answers(rows, features, answers)
             with stage("choose subsets"):
                 pool = _pool(table.frame, settings, answers)
@@ -88,7 +88,7 @@ def _shown_columns(frame: DataFrame, settings: AskSettings) -> list[str]:
 
 def _pool(frame: DataFrame, settings: AskSettings, answers: list[Placement]) -> pa.Table:
     ids = F.col(quoted(str(settings.id_col))).cast("string").alias("id")
-    rows = frame.select(ids, frame_features(frame, settings)[0].alias("features"))
+    rows = frame.select(ids, frame_features(frame, settings).column.alias("features"))
     rows = rows.where(~F.col("id").isin(sorted({one.id for one in answers})))
     size = max(POOL_ROWS, 2 * settings.subsets * settings.subset_size)
     return rows.orderBy(F.xxhash64("id", F.lit(settings.seed)), "id").limit(size).toArrow()

@@ -7,6 +7,7 @@ from typing import Any
 
 from pyspark.sql.types import BooleanType, DataType, FractionalType, IntegralType, StringType
 
+from cluster_lib.features.categories import KEPT_LEVELS
 from cluster_lib.runs.numbers import is_missing, looks_numeric
 
 _ID_NAME = re.compile(
@@ -15,10 +16,16 @@ _ID_NAME = re.compile(
     r"|^__index_level_\d+__$|^(?i:(user|customer|account|item|product|order|session)id)$"
 )
 _TIME_NAME = re.compile(r"(^|[\s_.-])(?i:timestamp|ts|date|datetime|epoch)$|_at$")
+_TIME_TEXT = re.compile(
+    r"\d{1,4}([-/.])\w{1,3}\1\d{2,4}|\d{1,2}:\d\d|\d{4}-\d\d$|(\d{1,2} [A-Z]\w+|[A-Z]\w+ \d{1,2},) \d{4}"
+)
+# Text whose values repeat less often than this is not taken for a category.
+ROWS_PER_LEVEL = 4
 
 
 class Role(Enum):
     NUMBER = "a number"
+    CATEGORY = "a category"
     IDENTIFIER = "an identifier or row counter"
     TIME = "a date or time"
     TEXT = "text"
@@ -36,9 +43,22 @@ def role_of(name: str, kind: DataType, sample: Sequence[Any]) -> Role:
     cells = [str(cell).strip().removesuffix(".0") for cell in sample if cell is not None]
     if not (cells := [cell for cell in cells if not is_missing(cell)]):
         return Role.EMPTY
-    if isinstance(kind, StringType) and 2 * sum(map(looks_numeric, cells)) <= len(cells):
-        return Role.TEXT
+    if isinstance(kind, StringType) and not mostly_numbers(cells):
+        return _role_of_text(cells)
     return Role.IDENTIFIER if _identifies(cells) else Role.NUMBER
+
+
+def mostly_numbers(cells: Sequence[str | None]) -> bool:
+    present = [str(cell) for cell in cells if not is_missing(cell)]
+    return not present or 2 * sum(map(looks_numeric, present)) > len(present)
+
+
+def _role_of_text(cells: list[str]) -> Role:
+    if 2 * sum(bool(_TIME_TEXT.match(cell)) for cell in cells) > len(cells):
+        return Role.TIME
+    levels = len({cell.lower() for cell in cells})
+    is_category = 2 <= levels <= min(KEPT_LEVELS, len(cells) / ROWS_PER_LEVEL)
+    return Role.CATEGORY if is_category else Role.TEXT
 
 
 def avoid_each_other(count: int, span: int) -> bool:

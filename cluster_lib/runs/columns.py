@@ -10,13 +10,14 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import AtomicType, StringType
 
 from cluster_lib.errors import InputError, listing
+from cluster_lib.features.globe import is_coordinate
 from cluster_lib.features.names import find_column, folded, quoted
 from cluster_lib.journal import record_choice
 from cluster_lib.methods.cocluster.settings import CoclusterSettings
 from cluster_lib.ml.frames import is_vector
-from cluster_lib.runs.column_roles import Role, avoid_each_other, role_of
+from cluster_lib.runs.column_roles import Role, avoid_each_other, mostly_numbers, role_of
 from cluster_lib.runs.numbers import decimal_mark, is_missing, read_number
-from cluster_lib.settings import Settings
+from cluster_lib.settings import PointSettings, Settings
 
 SAMPLE_ROWS, SAMPLE_CELLS = 5000, 500_000
 
@@ -74,8 +75,9 @@ def choose_features(
 
     is_text = {name: isinstance(frame.schema[name].dataType, StringType) for name in others}
     sample = _sample_cells(frame, others) if not chosen or any(is_text[name] for name in chosen) else {}
-    chosen = chosen or _numeric_columns(frame, others, sample)
-    text_features = [name for name in chosen if is_text[name]]
+    chosen = chosen or _usable_columns(frame, others, sample, settings)
+    takes_categories = isinstance(settings, PointSettings)
+    text_features = [n for n in chosen if is_text[n] and (mostly_numbers(sample[n]) or not takes_categories)]
     cells = (cell for name in text_features for cell in sample[name] if not is_missing(cell))
     record_choice("features", chosen, f"Features: {listing(chosen, 30)}")
     settings = replace(settings, id_col=id_col, features_col=Settings.features_col, features_cols=chosen)
@@ -119,7 +121,9 @@ def _sample_cells(frame: DataFrame, names: list[str]) -> dict[str, list[Any]]:
     }
 
 
-def _numeric_columns(frame: DataFrame, names: list[str], sample: dict[str, list[Any]]) -> list[str]:
+def _usable_columns(
+    frame: DataFrame, names: list[str], sample: dict[str, list[Any]], settings: Settings
+) -> list[str]:
     roles = {name: role_of(name, frame.schema[name].dataType, sample.get(name, [])) for name in names}
     for name in names:  # a sample of a long table is too thin to show that its numbers avoid each other
         is_long = len(sample.get(name, ())) >= SAMPLE_CELLS // max(
@@ -127,7 +131,11 @@ def _numeric_columns(frame: DataFrame, names: list[str], sample: dict[str, list[
         )
         if roles[name] is Role.NUMBER and is_long and _all_differ(sample[name]) and _counts_rows(frame, name):
             roles[name] = Role.IDENTIFIER
-    left_out = {name: role.value for name, role in roles.items() if role is not Role.NUMBER}
+    metric = settings.metric if isinstance(settings, PointSettings) else None
+    usable = (Role.NUMBER,) if metric in (None, "haversine") else (Role.NUMBER, Role.CATEGORY)
+    left_out = {name: role.value for name, role in roles.items() if role not in usable}
+    if metric == "haversine" and len(place := list(filter(is_coordinate, names))) == 2:
+        left_out = {name: "not a coordinate" for name in names if name not in place}
     reasons = listing((f"{name} ({reason})" for name, reason in left_out.items()), 30)
     if len(left_out) == len(names):
         raise InputError(

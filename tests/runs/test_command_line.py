@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.generated import customers, read_labels
 from cluster_lib import CoClusteringModel, EnsembleClusteringModel
 from cluster_lib.cli.main import main
-from tests.helpers import ROOT, three_blobs
+from tests.helpers import ROOT, assert_same_partition, three_blobs
 
 POINTS, TRUTH = three_blobs(20)
 BIN = Path(sys.executable).parent
@@ -111,3 +112,14 @@ def test_cocluster_writes_the_column_side(spark, tmp_path):
     columns = pd.read_parquet(tmp_path / "run/columns").set_index("item").prediction
     assert columns.to_dict() == {f"0{i}": int(i >= 4) for i in range(6)}
     assert CoClusteringModel.load(str(tmp_path / "run/model")).columnLabels.to_dict() == columns.to_dict()
+
+
+def test_a_customer_table_needs_no_more_than_id_k_and_impute(spark, tmp_path):
+    table, truth = customers(3000)
+    table.to_csv(tmp_path / "in.csv", index=False, sep=";", decimal=",", na_rep="NA")
+    flags = ["--id", "id", "--k", "6", "--handle-invalid", "impute", "--out", str(tmp_path / "run")]
+    assert main(["ensemble", str(tmp_path / "in.csv"), *flags]) == 0
+    assert_same_partition(read_labels(tmp_path / "run/labels"), truth, 0.9)
+    choices = json.loads((tmp_path / "run/run.json").read_text())["choices"]
+    assert choices["leftOut"] == {"signed_up": "a date or time"}
+    assert list(choices["categories"]) == ["plan", "region", "newsletter"]

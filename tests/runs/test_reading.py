@@ -154,7 +154,9 @@ def test_other_sources(spark, read, tmp_path):
         ("created_at", LongType(), [1700000000, 1700000000], Role.TIME),
         ("paid", LongType(), [34, 51, 29, 70, 18, 44], Role.NUMBER),
         ("price", StringType(), ["$1.50", "$2", "NA"], Role.NUMBER),
-        ("joined", StringType(), ["31.01.2024", "2024-01-31"], Role.TEXT),
+        ("joined", StringType(), ["31.01.2024", "2024-01-31"], Role.TIME),
+        ("plan", StringType(), ["Basic", "basic", "plus", "NA"] * 3, Role.CATEGORY),
+        ("name", StringType(), ["Ann", "Bob", "Cy"], Role.TEXT),
         ("weight", DoubleType(), [None, float("nan")], Role.EMPTY),
     ],
 )

@@ -6,9 +6,10 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from cluster_lib.kernels.compiled import Floats
+from cluster_lib.kernels.svd import leading_directions
 from cluster_lib.methods.cocluster.state import Problem, Rows
 
-DIMENSIONS_PER_CLUSTER, SPARE_DIMENSIONS, POWER_STEPS = 3, 7, 6
+DIMENSIONS_PER_CLUSTER = 3
 # Noisy lines would claim the leading directions, so they are damped first, in this many rounds.
 DAMPING_ROUNDS = 2
 
@@ -45,28 +46,13 @@ def embed(rows: Rows, problem: Problem, clusters: int, seed: int, damp: bool = T
         if 4 * matrix.nnz > np.prod(matrix.shape)
         else matrix[:, np.flatnonzero(np.bincount(rows.columns))]
     )
-    points = _leading_directions(matrix, DIMENSIONS_PER_CLUSTER * clusters, np.random.default_rng(seed))
+    count = DIMENSIONS_PER_CLUSTER * clusters
+    directions, energies = leading_directions(matrix, count, np.random.default_rng(seed))
+    # Each direction is scaled by how far it stands above the first one left out.
+    points = directions * np.sqrt(energies[:count] - np.r_[energies[count:], 0][0])
     return Embedding(points, row_weights * (rows.supports > 0), column_weights)
 
 
 def _damping(totals: Floats, cells: np.ndarray) -> Floats:
     spreads = totals / np.maximum(cells, 1)
     return (np.maximum(spreads / (np.median(spreads[cells > 0]) + 1e-100), 1) ** -2).clip(1e-12)
-
-
-def _leading_directions(matrix: csr_array | Floats, count: int, rng: np.random.Generator) -> Floats:
-    """A randomised SVD. Each direction is scaled by how far it stands above the first one left out."""
-    size = min(count + SPARE_DIMENSIONS, *matrix.shape)
-    basis = _orthonormal(matrix @ rng.standard_normal((matrix.shape[1], size)))
-    for _ in range(POWER_STEPS):
-        basis = _orthonormal(matrix @ (matrix.T @ basis))
-    loadings = matrix.T @ basis
-    energies, rotation = np.linalg.eigh(loadings.T @ loadings)
-    energies, rotation = energies[::-1].clip(0), rotation[:, ::-1]
-    return basis @ rotation[:, :count] * np.sqrt(energies[:count] - (energies[count] if count < size else 0))
-
-
-def _orthonormal(vectors: Floats) -> Floats:
-    """Through the Gram matrix, which is much faster than QR on tall input. Null directions stay 0."""
-    energies, rotation = np.linalg.eigh(vectors.T @ vectors)
-    return vectors @ (rotation / np.sqrt(np.where(energies > 1e-14 * energies[-1], energies, np.inf)))

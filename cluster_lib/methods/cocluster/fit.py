@@ -70,11 +70,16 @@ def fit_cocluster(source: Source, settings: CoclusterSettings) -> Coclustering:
 
 
 def _survey(source: Source, settings: CoclusterSettings) -> tuple[CellReader, CellDraw]:
-    reader_of_width = partial(CellReader, gaps_unknown=settings.absent == "unknown", names=source.names)
+    gaps_unknown, names = settings.absent == "unknown", source.names
     draw_from = partial(CellDraw.of, k=settings.k or MOST_CHOSEN, seed=settings.seed)
     most_k = max(settings.k or MOST_CHOSEN, settings.column_k or 1)
     limit = min(MOST_COLUMNS, MOST_COLUMNS_TIMES_K // most_k)
-    return Survey(reader_of_width, draw_from, limit).run(source, settings.handle_invalid)
+    survey = Survey(
+        lambda shape: CellReader(shape.width, gaps_unknown, names=names),
+        draw_from,
+        lambda shape: shape.check_width(limit),
+    )
+    return survey.run(source, settings.handle_invalid)
 
 
 def _prepare(

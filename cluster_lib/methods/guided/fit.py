@@ -37,7 +37,7 @@ def fit_guided(source: Source, placements: list[Placement], settings: GuidedSett
         raise InputError("Guided clustering needs k, the number of clusters.")
     if not placements:
         raise InputError("Guided clustering needs groupings: (subset, group, id) rows. There are none.")
-    features, sample = sample_points(source, settings)
+    features, sample = sample_points(source, settings, one_hot=True)  # the groupings weigh the columns
 
     with stage("find near and far sets"):
         ids, rows, guide, unknown = read_answers(source, features, placements)
@@ -75,7 +75,7 @@ def read_answers(
         )
     ids = sorted(found)
     guide = near_and_far_sets(placements, {one: number for number, one in enumerate(ids)})
-    rows = np.array([found[one] for one in ids]).reshape(len(ids), features.width)
+    rows = np.array([found[one] for one in ids]).reshape(len(ids), features.decoded_width)
     return ids, rows, guide, [one for one in wanted if one not in found]
 
 
