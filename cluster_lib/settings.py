@@ -3,7 +3,7 @@
 import dataclasses
 import numbers
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -74,6 +74,12 @@ def declared(settings: type) -> list[Setting]:
     ]
 
 
+def settings_of(settings: type, values: Mapping[str, Any]) -> Any:
+    """Checked settings, from the values that are given under their names."""
+    given = [one for one in declared(settings) if values.get(one.name) is not None]
+    return settings(**{one.name: one.check(values[one.name]) for one in given})
+
+
 def as_params(settings: Any) -> dict[str, Any]:
     return {one.param: getattr(settings, one.name) for one in declared(type(settings))}
 
@@ -96,7 +102,9 @@ class Settings:
         "default",
         choices=("default", "published"),
     )
-    id_col: str | None = setting(str, "Column that identifies a row. It is never a feature.", short_flag="id")
+    id_col: str | None = setting(
+        str, "Column that identifies a row. It is never a feature.", short_flag="id", after_fit=True
+    )
     features_col: str = setting(str, "Vector or array column of features.", "features", after_fit=True)
     features_cols: Sequence[str] | None = setting(
         list, "Separate columns to use as features.", short_flag="features", after_fit=True
@@ -104,6 +112,9 @@ class Settings:
     prediction_col: str = setting(str, "Output column of cluster ids.", "prediction", after_fit=True)
     confidence_col: str = setting(
         str, "Output column of confidences, from 0 to 1.", "confidence", after_fit=True
+    )
+    remoteness_col: str | None = setting(
+        str, "Optional output column: above 1, a row is unlike any seen in the fit.", after_fit=True
     )
     handle_invalid: str = setting(
         str,
@@ -127,8 +138,9 @@ class Settings:
     @property
     def outputs(self) -> list[tuple[str, str]]:
         """The name and SQL type of each output column."""
-        reason = [("reason", "string")] if self.gives_reasons else []
-        return [(self.prediction_col, "int"), (self.confidence_col, "double"), *self.extra_outputs, *reason]
+        outputs = [(self.prediction_col, "int"), (self.confidence_col, "double"), *self.extra_outputs]
+        outputs += [(self.remoteness_col, "double")] if self.remoteness_col else []
+        return outputs + ([("reason", "string")] if self.gives_reasons else [])
 
     @property
     def output_cols(self) -> list[str]:

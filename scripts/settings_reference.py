@@ -1,7 +1,7 @@
 """Prints docs/settings.md from the settings' declarations: make reference."""
 
-from cluster_lib.cli.arguments import METHODS
-from cluster_lib.runs.settings import JobSettings
+from cluster_lib.runs.commands import COMMANDS, METHODS
+from cluster_lib.runs.settings import FitSettings, JobSettings, RunSettings
 from cluster_lib.settings import PointSettings, Setting, Settings, declared
 
 
@@ -30,8 +30,13 @@ def section(title: str, settings: type, in_python: bool = True) -> str:
 def reference() -> str:
     introduction = "# Settings\n\n`make reference` writes this page from the settings' declarations.\n"
     sections = [section("Every method", Settings), section("The point methods", PointSettings)]
-    sections += [section(name, method.settings, name != "ask") for name, method in METHODS.items()]
-    return introduction + "".join(sections) + section("The command line only", JobSettings, in_python=False)
+    sections += [section(name, command.settings, name in METHODS) for name, command in COMMANDS.items()]
+    jobs = {
+        "Every command": JobSettings,
+        "Commands that write a run": RunSettings,
+        "Commands that fit": FitSettings,
+    }
+    return introduction + "".join(sections + [section(*job, in_python=False) for job in jobs.items()])
 
 
 if __name__ == "__main__":

@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from cluster_lib.cli.arguments import parse
 from cluster_lib.cli.main import main
+from cluster_lib.runs.commands import METHODS
 from tests.helpers import ROOT, three_blobs
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -48,6 +50,12 @@ def test_command_examples(spark, tmp_path):
             str(tmp_path / word) if re.search(r"^runs/|\.(csv|html)$", word) else word for word in command
         ]
         assert main(arguments) == 0, command
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_example_job_files_are_sound(method):
+    request = parse([method, "--config", str(ROOT / f"conf/{method}.toml")])
+    assert request.out.startswith("runs/")
 
 
 def test_the_settings_page_is_current():

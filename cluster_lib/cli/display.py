@@ -59,4 +59,9 @@ def show_clusters(record: dict[str, Any], out: str) -> None:
         table.add_row(str(name), f"{rows:,}", share, "" if confidence is None else f"{confidence:.2f}")
     console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
     console.print(table)
+    if drift := record.get("drift"):
+        console.print(
+            f"Drift: the clusters' shares have shifted by {drift['shift']:.1%}, "
+            f"and {drift['unfamiliarShare']:.1%} of the rows are unlike any seen in the fit."
+        )
     console.print(f"{total:,} rows in {len(clusters):,} cluster{'s' * (len(clusters) > 1)}, written to {out}")

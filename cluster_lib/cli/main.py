@@ -4,10 +4,10 @@ import sys
 from collections.abc import Sequence
 
 import cluster_lib
-from cluster_lib.cli.arguments import Request, parse
+from cluster_lib.cli.arguments import parse
 from cluster_lib.errors import InputError
 from cluster_lib.journal import recording
-from cluster_lib.runs.settings import AskSettings
+from cluster_lib.runs.commands import COMMANDS, Request
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -24,21 +24,16 @@ def _run(request: Request) -> None:
     # Imported late, so that --help and a mistyped flag answer at once.
     from cluster_lib.cli.display import show_clusters, showing_progress
     from cluster_lib.cli.session import spark_session
-    from cluster_lib.runs.asking import write_page
-    from cluster_lib.runs.files import without_password
-    from cluster_lib.runs.groupings import read_groupings
-    from cluster_lib.runs.job import JOB_STAGES, run_job
+    from cluster_lib.runs.asking import ASK_STAGES, write_page
+    from cluster_lib.runs.files import without_credentials
+    from cluster_lib.runs.job import JOB_STAGES, assign_job, fit_job
 
-    estimator = getattr(cluster_lib, request.method.estimator)()
-    settings, job, source, out = request.settings, request.job, request.source, request.out
-    with spark_session(job.master) as spark, showing_progress(JOB_STAGES + estimator.stages) as journal:
-        answers = read_groupings(spark, request.groupings, job)
-        if isinstance(settings, AskSettings):
-            with recording(journal):
-                subsets = write_page(spark, settings, job, source, out, answers)
-            print(f"{subsets} subsets to sort. Open {without_password(out)} in a browser.")
+    estimator, out = COMMANDS[request.command].estimator, without_credentials(request.out)
+    stages = ASK_STAGES if request.command == "ask" else JOB_STAGES
+    stages += getattr(cluster_lib, estimator).stages if estimator else 0
+    with spark_session(request.job.master) as spark, showing_progress(stages) as journal, recording(journal):
+        if request.command == "ask":
+            print(f"{write_page(spark, request)} subsets to sort. Open {out} in a browser.")
             return
-        if request.groupings:
-            estimator.setGroupings(answers)
-        record = run_job(spark, estimator, settings, job, source, out, journal, request.groupings)
-    show_clusters(record, without_password(out))
+        record = (assign_job if request.command == "assign" else fit_job)(spark, request, journal)
+    show_clusters(record, out)

@@ -41,7 +41,7 @@ def check_is_category(name: str, codes: Floats, row_count: int) -> None:
             f"Column {name!r} holds numbers as text. Cast it to a number or, if they are codes of "
             "categories, put a letter before them."
         )
-    if len(np.unique(codes)) > np.clip(row_count / 2, 4, MOST_LEVELS):
+    if len(np.unique(codes)) > np.clip(row_count / 2, min(4, row_count - 1), MOST_LEVELS):
         raise InputError(
             f"Column {name!r} is text with too many different values for a category: over {MOST_LEVELS:,}, "
             "or half the rows. Name it as idCol, or leave it out of featuresCols."

@@ -9,9 +9,11 @@ import pyarrow as pa
 from cluster_lib.errors import InputError
 from cluster_lib.features.categories import Categories
 from cluster_lib.features.decoding import Fault, decode
+from cluster_lib.features.gaps import Fillings
 from cluster_lib.features.globe import in_space, latitude_first, off_globe
 from cluster_lib.features.reader import Reader
 from cluster_lib.features.reduction import Reduction, SparseReader
+from cluster_lib.features.rounding import unrounded
 from cluster_lib.features.tails import tame
 from cluster_lib.kernels.compiled import Floats, Ints, vector_kernel
 
@@ -23,7 +25,8 @@ class FeatureMap(Reader):
     metric: str
     divisors: Floats | None = None
     imputes: bool = False
-    medians: Floats | None = None
+    fillings: Fillings | None = None
+    steps: Floats | None = None
     knees: Floats | None = None
     categories: Categories | None = None
     reduction: Reduction | None = None
@@ -33,7 +36,7 @@ class FeatureMap(Reader):
         return self.reduction.axes.shape[1] if self.reduction else self.width
 
     def handling(self, handle_invalid: str) -> Self:
-        if handle_invalid == "impute" and self.medians is None:
+        if handle_invalid == "impute" and self.fillings is None:
             raise InputError("This model holds no medians to impute with. Fit it again.")
         return replace(self, imputes=handle_invalid == "impute")
 
@@ -50,16 +53,14 @@ class FeatureMap(Reader):
         return (matrix[faults == Fault.NONE] if faults.any() else matrix), faults
 
     def without_gaps(self, rows: Floats) -> Floats:
-        return (
-            np.where(np.isnan(rows), self.medians, rows)
-            if self.imputes and self.medians is not None
-            else rows
-        )
+        return self.fillings.fill(rows) if self.imputes and self.fillings else rows
 
     def encode(self, rows: Floats) -> Floats:
         if self.metric == "haversine":
             return in_space(latitude_first(rows, self.names))
         rows = self.without_gaps(rows)
+        if self.steps is not None:
+            rows = unrounded(rows, self.steps)
         if self.knees is not None:
             rows = tame(rows, self.knees)
         if self.divisors is not None:
@@ -68,11 +69,14 @@ class FeatureMap(Reader):
             rows = self.categories.encode(rows)
         return _directions(rows) if self.metric == "cosine" else rows
 
+    def encode_for_fit(self, rows: Floats) -> Floats:
+        return self.encode(self.fillings.scatter(rows) if self.imputes and self.fillings else rows)
+
     def points(self, column: pa.Array) -> Floats:
-        return self.encode(self.decode(column)[0])
+        return self.encode_for_fit(self.decode(column)[0])
 
 
-FEATURE_TYPES = (FeatureMap, Categories, Reduction)
+FEATURE_TYPES = (FeatureMap, Fillings, Categories, Reduction)
 
 
 @vector_kernel

@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-import numpy as np
 from scipy.sparse import csr_array
 
 from cluster_lib.engine.sampling import Draw, Sample
 from cluster_lib.errors import InputError, listing
 from cluster_lib.features.cell_sampling import CellDraw
 from cluster_lib.features.feature_map import MOST_FEATURES, FeatureMap
+from cluster_lib.features.gaps import fit_fillings
 from cluster_lib.features.reduction import SparseReader, fit_reduction
 from cluster_lib.features.source import Source
 from cluster_lib.features.survey import Shape, Survey
@@ -22,20 +22,20 @@ WIDE, MOST_SPARSE_FEATURES = 1024, 2**22
 SAMPLE_ROWS, SAMPLE_ROWS_PER_CLUSTER = 20_000, 50
 # The sample travels inside tasks, which Spark Connect caps at 128 MiB.
 SAMPLE_BYTES = 80 * 2**20
-MEDIAN_CELLS, FEWEST_MEDIAN_ROWS = 500_000, 500
 
 
 def fit_features(source: Source, settings: PointSettings, one_hot: bool) -> tuple[FeatureMap, Sample]:
     """The feature map, and a sample of the usable rows under it."""
     features, sample = _sample_as_given(source, settings)
-    features = replace(features, medians=_medians(sample, features))
+    # Fillings are always fitted, as imputing can be turned on in a fitted model.
+    features = replace(features, fillings=fit_fillings(sample, features.names))
     if settings.metric != "haversine":
-        earlier = source.earlier if isinstance(source.earlier, FeatureMap) else None
+        earlier = source.earlier if isinstance(source.earlier, FeatureMap) and source.earlier.names else None
         rows = features.without_gaps(sample.rows)
         features = treat_columns(features, rows, sample.row_count, settings.scale, one_hot, earlier)
     if features.categories and features.categories.shifts is None:  # one-hot rows are wider than those drawn
         sample = sample.thinned(SAMPLE_BYTES // (8 * (features.width + len(features.categories.codes))))
-    return features, sample.with_rows(features.encode(sample.rows), settings.seed)
+    return features, sample.with_rows(features.encode_for_fit(sample.rows), settings.seed)
 
 
 def _sample_as_given(source: Source, settings: PointSettings) -> tuple[FeatureMap, Sample]:
@@ -74,17 +74,3 @@ def _sample_as_given(source: Source, settings: PointSettings) -> tuple[FeatureMa
         features = FeatureMap(features.width, metric, imputes=imputes, reduction=reduction, names=names)
         draw = replace(survey, reader_of=lambda _: features).run(source, settings.handle_invalid)[1]
     return features, draw.finish(source.columns.map(lambda column: features.decode(column)[0]), seed)
-
-
-def _medians(sample: Sample, features: FeatureMap) -> Floats:
-    """Always fitted, as imputing can be turned on in a fitted model. Each is a value that some row has."""
-    rows = sample.typical_rows(max(MEDIAN_CELLS // sample.rows.shape[1], FEWEST_MEDIAN_ROWS))
-    known = (~np.isnan(rows)).sum(axis=0)
-    if not known.all():
-        empty = [
-            repr(features.names[i]) if features.names else f"number {i}" for i in np.flatnonzero(known == 0)
-        ]
-        raise InputError(
-            f"These features have too few values to impute from: {listing(empty)}. Leave them out."
-        )
-    return np.sort(rows, axis=0)[(known - 1) // 2, np.arange(len(known))]

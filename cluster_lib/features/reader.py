@@ -32,3 +32,12 @@ class Reader(ABC):
                 f"The model was fitted on the features {listing(self.names)}, in that order, "
                 f"but is given {listing(names)}."
             )
+
+    def check_same_columns(self, names: tuple[str, ...], coded: tuple[str, ...]) -> None:
+        """A later fit can carry on this one's ids only if this one can read its rows."""
+        if (names and self.names and not self.has_names(names)) or len(coded) != len(self.coded):
+            raise InputError(
+                f"The previous model was fitted on the features {listing(self.names, 30)} "
+                f"(categories: {listing(self.coded) or 'none'}), but this fit has {listing(names, 30)} "
+                f"(categories: {listing(coded) or 'none'}). Use the same, or start anew without it."
+            )

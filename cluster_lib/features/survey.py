@@ -57,6 +57,11 @@ class Survey(Generic[AnyReader, AnyDraw]):
         found = self._in_shape(source, named)
         if found.draw is None:
             found = self._in_shape(source, self._shape_of(found.lengths, found.sparse_rows))
+        if source.earlier and source.earlier.width != found.shape.width:
+            raise InputError(
+                f"The previous model was fitted on {source.earlier.width:,} features, "
+                f"but these rows have {found.shape.width:,}."
+            )
         reader, faulty = self.reader_of(found.shape), found.fault_counts[1:].any()
         if not found.fault_counts[Fault.NONE] or (faulty and handle_invalid == "error"):
             raise unusable_rows_error(found.fault_counts, reader, source)

@@ -7,6 +7,7 @@ import numpy as np
 from cluster_lib.errors import InputError, listing
 from cluster_lib.features.categories import check_is_category, fit_categories, variety
 from cluster_lib.features.feature_map import MOST_FEATURES, FeatureMap
+from cluster_lib.features.rounding import rounding_steps
 from cluster_lib.features.scaling import difference_in_units, standard_divisors
 from cluster_lib.features.tails import is_long_tailed, knee_of, tame
 from cluster_lib.journal import record_choice
@@ -36,7 +37,8 @@ def treat_columns(
     )
 
     if scale == "auto":
-        features = replace(features, knees=_choose_knees(rows, names, numeric, earlier))
+        steps, knees = _choose_steps(rows, names, numeric), _choose_knees(rows, names, numeric, earlier)
+        features = replace(features, steps=steps, knees=knees)
         rows = rows if features.knees is None else tame(rows, features.knees)
     if scale == "standard" or (
         scale == "auto" and _needs_standardising(features, rows[:, numeric], names[numeric], one_hot, earlier)
@@ -45,6 +47,16 @@ def treat_columns(
         features, rows = replace(features, divisors=divisors), rows / divisors
     one_hot = one_hot or not numeric.any()
     return _with_categories(features, rows, coded if one_hot else ~numeric, one_hot)
+
+
+def _choose_steps(rows: Floats, names: np.ndarray, numeric: Flags) -> Floats | None:
+    steps = np.zeros(len(names))
+    steps[numeric] = rounding_steps(rows[:, numeric])
+    if not steps.any():
+        return None
+    rounded = list(names[steps > 0])
+    record_choice("rounded", rounded, f"Rounded, so spread within their steps: {listing(rounded, 30)}")
+    return steps
 
 
 def _choose_knees(

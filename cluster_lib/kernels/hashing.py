@@ -16,6 +16,20 @@ def hash_rows(rows: Floats, seed: int) -> Hashes:
     return _hash_bits(bits, salts)
 
 
+def uniform_by_content(rows: Floats, count: int) -> Floats:
+    """For each row, `count` numbers from 0 to 1 that look random."""
+    return _draws(hash_rows(rows, 0), count)
+
+
+@kernel
+def _draws(hashes: Hashes, count: int) -> Floats:
+    draws = np.empty((len(hashes), count))
+    for row in range(len(hashes)):
+        for draw in range(count):
+            draws[row, draw] = _mix(hashes[row] + np.uint64(draw)) / 2.0**64
+    return draws
+
+
 def hash_sparse_rows(rows: csr_array, seed: int) -> Hashes:
     salt = np.random.default_rng(seed).integers(2**64, size=1, dtype=np.uint64)[0]
     return _hash_cells(rows.indptr, rows.indices, rows.data.view(np.uint64), salt)

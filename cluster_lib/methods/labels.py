@@ -21,13 +21,15 @@ CONFIDENCE_DIGITS = 3
 class Labels(NamedTuple):
     prediction: Ints
     confidence: Floats
+    remoteness: Floats
+    """Above 1, a row lies beyond the reach of the rows seen in the fit."""
     faults: Ints
     extras: tuple[np.ndarray, ...] = ()
     """A method's own outputs: a number or a vector for each row."""
 
     @classmethod
     def of_usable_rows(
-        cls, faults: Ints, prediction: Ints, confidence: Floats, *extras: np.ndarray
+        cls, faults: Ints, prediction: Ints, confidence: Floats, remoteness: Floats, *extras: np.ndarray
     ) -> "Labels":
         """Labels for all rows, from the results of those without a fault."""
 
@@ -39,6 +41,7 @@ class Labels(NamedTuple):
         return cls(
             for_all(prediction.astype(np.int32), UNUSABLE),
             for_all(confidence.round(CONFIDENCE_DIGITS), np.nan),
+            for_all(remoteness, np.nan),
             faults,
             tuple(for_all(extra, np.nan) for extra in extras),
         )
@@ -46,8 +49,10 @@ class Labels(NamedTuple):
     @classmethod
     def joined(cls, parts: list["Labels"]) -> "Labels":
         *plain, extras = zip(*parts, strict=True)
-        prediction, confidence, faults = map(np.concatenate, plain)
-        return cls(prediction, confidence, faults, tuple(map(np.concatenate, zip(*extras, strict=True))))
+        prediction, confidence, remoteness, faults = map(np.concatenate, plain)
+        return cls(
+            prediction, confidence, remoteness, faults, tuple(map(np.concatenate, zip(*extras, strict=True)))
+        )
 
     def checked(self, features: Reader, handle_invalid: str) -> "Labels":
         if (
@@ -58,8 +63,8 @@ class Labels(NamedTuple):
             raise unusable_rows_error(counts, features)
         return self
 
-    def to_arrow(self, with_reason: bool) -> list[pa.Array]:
-        """Prediction, confidence, extras and reason, with nulls where they do not apply."""
+    def to_arrow(self, with_remoteness: bool, with_reason: bool) -> list[pa.Array]:
+        """Prediction, confidence, extras, remoteness and reason, with nulls where they do not apply."""
         unusable = self.faults != Fault.NONE
 
         def column(values: np.ndarray) -> pa.Array:
@@ -69,6 +74,7 @@ class Labels(NamedTuple):
             return pa.ListArray.from_arrays(offsets, values.ravel(), mask=pa.array(unusable))
 
         columns = [column(values) for values in (self.prediction, self.confidence, *self.extras)]
+        columns += [column(self.remoteness)] if with_remoteness else []
         return columns + (
             [pa.array([fault.reason for fault in Fault]).take(self.faults)] if with_reason else []
         )

@@ -15,11 +15,14 @@ from cluster_lib.features.fitting import fit_features
 from cluster_lib.features.source import Source
 from cluster_lib.journal import record_choice, stage
 from cluster_lib.kernels.compiled import Floats, Ints
+from cluster_lib.methods.footprint import Footprint
 from cluster_lib.methods.labels import NOISE, Labels, ids_by_falling_size
+from cluster_lib.methods.lineage import Lineage
 from cluster_lib.settings import PointSettings
 
 # So few distinct rows, each repeated this often, have no density to judge: each is a cluster.
 MOST_PILES, PILE_COPIES = 8, 5
+FOOTPRINT_ROWS_PER_CLUSTER = 150
 
 
 class Clusters(Protocol):
@@ -27,8 +30,8 @@ class Clusters(Protocol):
     def sizes(self) -> Floats:
         """The rows in each cluster, as estimated in the fit."""
 
-    def assign(self, points: Floats) -> tuple[Ints, Floats]:
-        """Each point's cluster (or NOISE) and confidence, whatever other points come with it."""
+    def assign(self, points: Floats) -> tuple[Ints, Floats, Floats]:
+        """Each point's cluster (or NOISE), certainty and remoteness, whatever other points come with it."""
 
 
 MethodClusters = TypeVar("MethodClusters", bound=Clusters)
@@ -40,11 +43,14 @@ class PointModel(Generic[MethodClusters]):
     features: FeatureMap
     clusters: MethodClusters
     ids: Ints
+    footprint: Footprint | None = None
+    lineage: Lineage | None = None
 
     def label(self, column: pa.Array) -> Labels:
         rows, faults = self.features.decode(column)
-        cluster, certainty = self.clusters.assign(self.features.encode(rows))
-        return Labels.of_usable_rows(faults, np.where(cluster == NOISE, NOISE, self.ids[cluster]), certainty)
+        cluster, certainty, remoteness = self.clusters.assign(self.features.encode(rows))
+        ids = np.where(cluster == NOISE, NOISE, self.ids[cluster])
+        return Labels.of_usable_rows(faults, ids, fade_with_distance(certainty, remoteness), remoteness)
 
 
 def fit_points(
@@ -57,7 +63,9 @@ def fit_points(
         settings = replace(settings, k=len(sample))
         record_choice("k", len(sample), f"k: chose {len(sample)}, one for each distinct row")
     clusters = method(source.columns.map(features.points), sample, settings)
-    return PointModel(features, clusters, ids_by_falling_size(clusters.sizes))
+    seen = sample.rows[: FOOTPRINT_ROWS_PER_CLUSTER * len(clusters.sizes)]
+    footprint = Footprint.of(clusters.sizes, seen, clusters.assign(seen)[0])
+    return PointModel(features, clusters, ids_by_falling_size(clusters.sizes), footprint)
 
 
 def sample_points(

@@ -20,6 +20,7 @@ from cluster_lib.journal import stage
 from cluster_lib.kernels.compiled import Floats
 from cluster_lib.methods.cocluster.counts import CountScaling
 from cluster_lib.methods.cocluster.fit import fit_cocluster
+from cluster_lib.methods.cocluster.lasting_ids import with_lasting_ids
 from cluster_lib.methods.cocluster.levels import LevelScaling
 from cluster_lib.methods.cocluster.model import Coclustering, RowLabeller
 from cluster_lib.methods.cocluster.settings import CoclusterSettings
@@ -27,6 +28,7 @@ from cluster_lib.methods.cocluster.state import ColumnSide, Problem
 from cluster_lib.methods.labels import UNUSABLE, Labels
 from cluster_lib.ml.arrays import source_of
 from cluster_lib.ml.base import Clustering, ClusteringModel
+from cluster_lib.ml.examples import Cells
 from cluster_lib.ml.feature_columns import Features
 from cluster_lib.ml.frames import columns_source
 from cluster_lib.ml.triples import UNSEEN_COL, Triples
@@ -43,8 +45,18 @@ class CoClusteringModel(ClusteringModel, settings=CoclusterSettings):
         return self.fitted.block_centres.shape[1]
 
     @property
+    def columnClusterIds(self) -> list[int]:
+        return self.fitted.column_ids.tolist()
+
+    @property
+    def columnChanges(self) -> dict[str, list[Any]] | None:
+        """As `changes`, for the column clusters."""
+        lineage = self.fitted.column_lineage
+        return lineage.changes() if lineage else None
+
+    @property
     def blockCentres(self) -> Floats:
-        """The typical cell of each row cluster and column cluster."""
+        """The typical cell of each row cluster and column cluster, in the order of their ids."""
         return self.fitted.block_centres
 
     @property
@@ -96,6 +108,24 @@ class CoClusteringModel(ClusteringModel, settings=CoclusterSettings):
     def _labeller(self) -> Callable[..., Labels]:
         return self.fitted.rows.label
 
+    def _reader(self) -> CellReader:
+        return self.fitted.features
+
+    def _frame_source(self, frame: DataFrame) -> Source:
+        triples = self._triples()
+        return (
+            _rows_source(triples.frame_rows(frame, self._keys())) if triples else super()._frame_source(frame)
+        )
+
+    def _key_col(self) -> str | None:
+        return self._settings().row_col or super()._key_col()
+
+    def _cells(self, rows: Any) -> Cells:
+        if not (triples := self._triples()):
+            return super()._cells(rows)
+        row_keys, features = triples.table_rows(rows, self._keys(), warn=False)
+        return Cells(features, row_keys, self._keys())
+
     def _per_row(self, data: Any, pick: Callable[[Labels], np.ndarray]) -> Any:
         if not (triples := self._triples()) or isinstance(data, DataFrame):
             return super()._per_row(data, pick)
@@ -126,6 +156,9 @@ class CoClustering(Clustering[CoClusteringModel], settings=CoclusterSettings):
         return fit_cocluster(source, settings)
 
     def _fit_data(self, data: Any, settings: CoclusterSettings) -> Coclustering:
+        previous = self._given.previous
+        if previous and bool(settings.row_col) != (previous.column_keys is not None):
+            raise InputError("Either both this fit and the previous model take triples, or neither.")
         if not settings.row_col:
             return super()._fit_data(data, settings)
         with ExitStack() as cleanup:
@@ -135,9 +168,18 @@ class CoClustering(Clustering[CoClusteringModel], settings=CoclusterSettings):
             if isinstance(data, DataFrame):
                 rows = triples.frame_rows(data, keys).drop(UNSEEN_COL).persist()
                 cleanup.callback(rows.unpersist)
-                source = columns_source(rows, Features(F.col("features")), F.col("id"))
+                source = _rows_source(rows)
             else:
                 row_keys, features = triples.table_rows(data, keys)
                 source = source_of(Features(features), row_keys)
-            fitted = fit_cocluster(source, settings)
-        return replace(fitted, column_keys=keys.to_numpy() if pa.types.is_integer(keys.type) else keys)
+            stored_keys = keys.to_numpy() if pa.types.is_integer(keys.type) else keys
+            return self._after_previous(
+                replace(fit_cocluster(source, settings), column_keys=stored_keys), source
+            )
+
+    def _with_lasting_ids(self, fitted: Coclustering, previous: Coclustering, source: Source) -> Coclustering:
+        return with_lasting_ids(fitted, previous, source.columns)
+
+
+def _rows_source(rows: DataFrame) -> Source:
+    return columns_source(rows, Features(F.col("features")), F.col("id"))

@@ -3,6 +3,7 @@
 from cluster_lib.features.feature_map import FEATURE_TYPES
 from cluster_lib.features.source import Source
 from cluster_lib.methods.ensemble.fit import fit_ensemble
+from cluster_lib.methods.ensemble.heat_map import HeatMap
 from cluster_lib.methods.ensemble.mixture import Mixture
 from cluster_lib.methods.ensemble.model import Ensemble
 from cluster_lib.methods.ensemble.rare_groups import Islands
@@ -16,7 +17,7 @@ class EnsembleClusteringModel(ClusteringModel, settings=EnsembleSettings):
     """A fitted ensemble. `transform` labels a Spark DataFrame, and `predict` in-memory data."""
 
     fitted: PointModel[Ensemble]
-    _stored_types = (PointModel, *FEATURE_TYPES, Ensemble, Vote, Mixture, Islands)
+    _stored_types = (PointModel, *FEATURE_TYPES, Ensemble, Vote, Mixture, Islands, HeatMap)
 
 
 class EnsembleClustering(Clustering[EnsembleClusteringModel], settings=EnsembleSettings):

@@ -2,12 +2,12 @@
 
 import csv
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame
@@ -46,7 +46,7 @@ class GuidedClusteringModel(ClusteringModel, settings=GuidedSettings):
         return pd.DataFrame({"id": ids[::2], "otherId": ids[1::2], "together": together, "apart": apart})
 
     def predictMembership(self, data: Any) -> Floats:
-        """Rows x clusters for in-memory data. Each row sums to 1."""
+        """Rows x clusters, in the order of `clusterIds`, for in-memory data. Each row sums to 1."""
         return (
             self.copy().setParams(membershipCol="membership")._per_row(data, lambda labels: labels.extras[0])
         )
@@ -78,28 +78,23 @@ class GuidedClustering(Clustering[GuidedClusteringModel], settings=GuidedSetting
     method = "guided"
     stages = 5
     _model_type = GuidedClusteringModel
+    _data_arguments = ("groupings", "previous")
 
-    def __init__(self, *, groupings: Any = (), **values: Any) -> None:
+    def __init__(self, *, groupings: Any = None, **values: Any) -> None:
         super().__init__(**values)
-        self.setGroupings(groupings)
+        self.setGroupings(() if groupings is None else groupings)
 
     def setGroupings(self, groupings: Any) -> Self:
-        self._placements = placements_in(groupings)
+        parts = [part for placement in placements_in(groupings) for part in placement]
+        self._given = replace(self._given, groupings=pa.array(parts, pa.string()))
         return self
 
     def getGroupings(self) -> list[Placement]:
-        return list(self._placements)
-
-    @property
-    def _stored(self) -> pa.Array:
-        return pa.array([part for placement in self._placements for part in placement], pa.string())
-
-    @_stored.setter
-    def _stored(self, parts: pa.Array) -> None:
-        self.setGroupings(np.array(parts.to_pylist(), object).reshape(-1, 3))
+        parts = self._given.groupings.to_pylist() if self._given.groupings else []
+        return list(map(Placement, parts[::3], parts[1::3], parts[2::3]))
 
     def _fit_source(self, source: Source, settings: GuidedSettings) -> Guided:
-        return fit_guided(source, self._placements, settings)
+        return fit_guided(source, self.getGroupings(), settings)
 
 
 def placements_in(groupings: Any) -> list[Placement]:

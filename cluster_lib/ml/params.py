@@ -14,6 +14,8 @@ class DeclaredParams(Params):
 
     _settings_type: ClassVar[type[Settings]]
     _is_fitted: ClassVar[bool] = False
+    _data_arguments: ClassVar[tuple[str, ...]] = ()
+    """Keywords of the constructor that are not Params."""
 
     def __init_subclass__(cls, settings: type[Settings] | None = None, **others: Any) -> None:
         super().__init_subclass__(**others)
@@ -25,6 +27,7 @@ class DeclaredParams(Params):
         if not cls._is_fitted:
             keyword = inspect.Parameter.KEYWORD_ONLY
             arguments = [inspect.Parameter(s.param, keyword, default=s.default) for s in declared(settings)]
+            arguments += [inspect.Parameter(name, keyword, default=None) for name in cls._data_arguments]
             cls.__signature__ = inspect.Signature(arguments)  # type: ignore[attr-defined]
 
     def __init__(self, **values: Any) -> None:

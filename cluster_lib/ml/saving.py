@@ -3,15 +3,17 @@
 import json
 import time
 from os import PathLike
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 import pyspark
 from pyspark.ml.util import MLReadable, MLReader, MLWritable, MLWriter
 
 from cluster_lib import __version__
 from cluster_lib.errors import InputError
+from cluster_lib.methods.footprint import Footprint
+from cluster_lib.methods.lineage import Lineage
 from cluster_lib.ml.params import DeclaredParams
-from cluster_lib.ml.storage import storage_for
+from cluster_lib.ml.storage import Storage, storage_for
 from cluster_lib.ml.stored_form import put_together, take_apart
 
 FORMAT_VERSION = 1
@@ -32,12 +34,19 @@ class SavedStage(DeclaredParams, MLWritable, MLReadable):
     def _stored(self, value: Any) -> None:
         self.fitted = value
 
+    @classmethod
+    def _types_to_load(cls) -> tuple[type, ...]:
+        return (*cls._stored_types, Footprint, Lineage)
+
     def write(self) -> MLWriter:
         return _Writer(self)
 
     @classmethod
     def read(cls) -> MLReader[Self]:
         return _Reader(cls)
+
+
+Stage = TypeVar("Stage", bound=SavedStage)
 
 
 def _class_path(cls: type) -> str:
@@ -50,20 +59,7 @@ class _Writer(MLWriter):
         self._stage = stage
 
     def save(self, path: str | PathLike[str]) -> None:
-        stage = self._stage
-        outline, arrays = (None, None) if stage._stored is None else take_apart(stage._stored)
-        metadata = {
-            "class": _class_path(type(stage)),
-            "timestamp": round(time.time() * 1000),
-            "sparkVersion": pyspark.__version__,
-            "uid": stage.uid,
-            "paramMap": {param.name: value for param, value in stage._paramMap.items()},
-            "defaultParamMap": {param.name: value for param, value in stage._defaultParamMap.items()},
-            "formatVersion": FORMAT_VERSION,
-            "clusterLibVersion": __version__,
-            "model": outline,
-        }
-        storage_for(self._sparkSession).write(str(path), json.dumps(metadata), arrays, self.shouldOverwrite)
+        save_stage(self._stage, storage_for(self._sparkSession), str(path), self.shouldOverwrite)
 
 
 class _Reader(MLReader):
@@ -72,30 +68,54 @@ class _Reader(MLReader):
         self._cls = cls
 
     def load(self, path: str | PathLike[str]) -> SavedStage:
-        try:
-            return self._load(str(path))
-        except InputError:
-            raise
-        except Exception as error:
-            cause = f"{type(error).__name__}: {str(error).partition(chr(10))[0]}"
-            raise InputError(f"{path} is not a whole saved {self._cls.__name__} ({cause}).") from error
+        return load_stage(self._cls, storage_for(self._sparkSession), str(path))
 
-    def _load(self, path: str) -> SavedStage:
-        storage = storage_for(self._sparkSession)
-        if not (text := storage.read_metadata(path)):
-            raise InputError(f"There is no saved {self._cls.__name__} at {path}.")
-        metadata = json.loads(text)
-        if metadata["class"] != _class_path(self._cls):
-            raise InputError(f"{path} holds a saved {metadata['class']}, not a {self._cls.__name__}.")
-        if metadata["formatVersion"] > FORMAT_VERSION:
-            raise InputError(
-                f"{path} was saved by cluster-lib {metadata['clusterLibVersion']} in format "
-                f"{metadata['formatVersion']}, but {__version__} reads up to {FORMAT_VERSION}. Upgrade it."
-            )
-        stage = self._cls()
-        stage._resetUid(metadata["uid"])
-        stage._setDefault(**metadata["defaultParamMap"])
-        stage._set(**metadata["paramMap"])
-        if metadata["model"] is not None:
-            stage._stored = put_together(metadata["model"], storage.read_arrays(path), stage._stored_types)
-        return stage
+
+def save_stage(stage: SavedStage, storage: Storage, path: str, overwrite: bool = False) -> None:
+    outline, arrays = (None, None) if stage._stored is None else take_apart(stage._stored)
+    metadata = {
+        "class": _class_path(type(stage)),
+        "timestamp": round(time.time() * 1000),
+        "sparkVersion": pyspark.__version__,
+        "uid": stage.uid,
+        "paramMap": {param.name: value for param, value in stage._paramMap.items()},
+        "defaultParamMap": {param.name: value for param, value in stage._defaultParamMap.items()},
+        "formatVersion": FORMAT_VERSION,
+        "clusterLibVersion": __version__,
+        "model": outline,
+    }
+    storage.write(path, json.dumps(metadata), arrays, overwrite)
+
+
+def load_stage(cls: type[Stage], storage: Storage, path: str) -> Stage:
+    try:
+        return _load(cls, storage, path)
+    except InputError:
+        raise
+    except Exception as error:
+        cause = f"{type(error).__name__}: {str(error).partition(chr(10))[0]}"
+        raise InputError(f"{path} is not a whole saved {cls.__name__} ({cause}).") from error
+
+
+def check_format(path: str, format_version: int, written_by: str) -> None:
+    if format_version > FORMAT_VERSION:
+        raise InputError(
+            f"{path} was saved by cluster-lib {written_by} in format {format_version}, "
+            f"but {__version__} reads up to {FORMAT_VERSION}. Upgrade it."
+        )
+
+
+def _load(cls: type[Stage], storage: Storage, path: str) -> Stage:
+    if not (text := storage.read_metadata(path)):
+        raise InputError(f"There is no saved {cls.__name__} at {path}.")
+    metadata = json.loads(text)
+    if metadata["class"] != _class_path(cls):
+        raise InputError(f"{path} holds a saved {metadata['class']}, not a {cls.__name__}.")
+    check_format(path, metadata["formatVersion"], metadata["clusterLibVersion"])
+    stage = cls()
+    stage._resetUid(metadata["uid"])
+    stage._setDefault(**metadata["defaultParamMap"])
+    stage._set(**metadata["paramMap"])
+    if metadata["model"] is not None:
+        stage._stored = put_together(metadata["model"], storage.read_arrays(path), cls._types_to_load())
+    return stage

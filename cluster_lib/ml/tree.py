@@ -29,13 +29,13 @@ class TreeClusteringModel(ClusteringModel, settings=TreeSettings):
         return len(self.fitted.clusters.hierarchy.leaf_sizes)
 
     def withK(self, k: int) -> "TreeClusteringModel":
-        """This hierarchy cut into k clusters, without touching the data. Levels nest."""
+        """This hierarchy cut into k clusters, without touching the data. Levels nest. Ids go by size."""
         model = self.copy({self.getParam("k"): k})
         if k is None or k > self.maxK:
             raise InputError(f"This hierarchy goes down to {self.maxK} clusters, not {k}. Fit with that k.")
         if k != self.numClusters:
             tree = replace(self.fitted.clusters, k=int(k))
-            model.fitted = replace(self.fitted, clusters=tree, ids=ids_by_falling_size(tree.sizes))
+            model.fitted = PointModel(self.fitted.features, tree, ids_by_falling_size(tree.sizes))
         return model
 
     @property

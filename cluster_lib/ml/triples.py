@@ -73,7 +73,7 @@ class Triples:
         )
         return rows.select("id", vector.alias("features"), UNSEEN_COL)
 
-    def table_rows(self, table: Any, keys: pa.Array) -> tuple[pa.Array, pa.Array]:
+    def table_rows(self, table: Any, keys: pa.Array, warn: bool = True) -> tuple[pa.Array, pa.Array]:
         """The row keys, sorted, and their features."""
         rows, columns, values = self._table_parts(table)
         alike = (
@@ -82,7 +82,7 @@ class Triples:
             else keys.cast(pa.string())
         )
         found = pc.index_in(columns.cast(alike.type), alike)
-        if unseen := len(columns.filter(found.is_null()).drop_null().unique()):
+        if warn and (unseen := len(columns.filter(found.is_null()).drop_null().unique())):
             log.warning("Ignored %s columns that the model never saw", f"{unseen:,}")
         indices = pc.if_else(
             pc.or_(rows.is_null(), columns.is_null()), NULL_KEY, found.fill_null(UNSEEN_COLUMN)

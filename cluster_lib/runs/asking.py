@@ -2,10 +2,8 @@
 
 import hashlib
 import json
-from importlib.resources import files
 from typing import Any
 
-import jinja2
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
@@ -21,58 +19,62 @@ from cluster_lib.methods.guided.groupings import Placement
 from cluster_lib.methods.points import sample_points
 from cluster_lib.ml.frames import frame_features, frame_source, is_vector
 from cluster_lib.runs.columns import check_ids, choose_features
+from cluster_lib.runs.commands import Request
 from cluster_lib.runs.files import HadoopPath
-from cluster_lib.runs.publishing import publishing
+from cluster_lib.runs.groupings import read_groupings
+from cluster_lib.runs.publishing import publish_file
 from cluster_lib.runs.reading import read_input
-from cluster_lib.runs.settings import AskSettings, JobSettings
+from cluster_lib.runs.settings import AskSettings
+from cluster_lib.runs.templates import render
 
 # Subsets are chosen among this many random rows, or twice as many as are asked about.
 POOL_ROWS = 800
 # Without k, as many clusters are assumed as the answers' largest subset has groups, and at least this many.
 ASSUMED_K = 4
 MOST_SHOWN_BY_DEFAULT, LONGEST_TEXT = 12, 20_000
+ASK_STAGES = 3
+_MARK = b"<title>Sort the cards into piles</title>"
 
 
-def write_page(
-    spark: SparkSession,
-    settings: AskSettings,
-    job: JobSettings,
-    source: str,
-    out: str,
-    answers: list[Placement],
-) -> int:
+def write_page(spark: SparkSession, request: Request) -> int:
     """Returns the number of subsets."""
-    with publishing(HadoopPath(spark, out), is_folder=False) as page:
-        with stage("read input"):
-            table, settings = choose_features(read_input(spark, source, job), settings, job.decimal)
-            id_col, shown = str(settings.id_col), _shown_columns(table.as_read, settings)
-            check_ids(table.frame, id_col)
-        rows = frame_source(table.frame, settings)
-        with serial_blas():
-            features, sample = sample_points(rows, settings, one_hot=True)
-            _, grouped, guide, _ = read_answers(rows, features, answers)
-            with stage("choose subsets"):
-                pool = _pool(table.frame, settings, answers)
-                candidates, faults = features.decode(pool["features"].combine_chunks())
-                ids = pool["id"].filter(pa.array(faults == Fault.NONE)).to_pylist()
-                if len(ids) < 2:
-                    raise InputError("There is nothing left to ask: fewer than two rows are ungrouped.")
-                k = settings.k or max(
-                    [ASSUMED_K] + [int(groups.max()) + 1 for _, groups in (guide.subsets if guide else [])]
-                )
-                points = features.encode(candidates), features.encode(grouped)
-                subsets = choose_subsets(
-                    sample.tempered(),
-                    *points,
-                    guide,
-                    min(k, len(sample)),
-                    settings.subsets,
-                    settings.subset_size,
-                    settings.seed,
-                )
-        cards = _cards(table.frame, id_col, shown, [ids[row] for subset in subsets for row in subset])
-        page.write(_render(shown, [[cards[ids[row]] for row in subset] for subset in subsets]))
+    out, job = HadoopPath(spark, request.out).resolved(), request.job
+    if out.exists() and (out.is_folder() or _MARK not in out.read(4096)):
+        raise InputError(f"{out.shown} already exists, and is not a page of questions. Choose another --out.")
+    if out.exists() and not job.overwrite:
+        raise InputError(
+            f"{out.shown} already exists. Give --overwrite to replace it, or choose another --out."
+        )
+    with stage("read input"):
+        answers = read_groupings(spark, request.groupings, job)
+        table, settings = choose_features(
+            read_input(spark, request.source, job), request.settings, job.decimal
+        )
+        id_col, shown = str(settings.id_col), _shown_columns(table.as_read, settings)
+        check_ids(table.frame, id_col)
+    with serial_blas():
+        subsets = _subsets_of_ids(table.frame, settings, answers)
+    cards = _cards(table.frame, id_col, shown, [one for subset in subsets for one in subset])
+    publish_file(out, _render(shown, [[cards[one] for one in subset] for subset in subsets]))
     return len(subsets)
+
+
+def _subsets_of_ids(frame: DataFrame, settings: AskSettings, answers: list[Placement]) -> list[list[str]]:
+    rows = frame_source(frame, settings)
+    features, sample = sample_points(rows, settings, one_hot=True)
+    _, grouped, guide, _ = read_answers(rows, features, answers)
+    with stage("choose subsets"):
+        pool = _pool(frame, settings, answers)
+        candidates, faults = features.decode(pool["features"].combine_chunks())
+        ids = pool["id"].filter(pa.array(faults == Fault.NONE)).to_pylist()
+        if len(ids) < 2:
+            raise InputError("There is nothing left to ask: fewer than two rows are ungrouped.")
+        piles = [int(groups.max()) + 1 for _, groups in (guide.subsets if guide else [])]
+        k = min(settings.k or max([ASSUMED_K, *piles]), len(sample))
+        points = features.encode(candidates), features.encode(grouped)
+        sizes = settings.subsets, settings.subset_size
+        subsets = choose_subsets(sample.tempered(), *points, guide, k, *sizes, settings.seed)
+    return [[ids[row] for row in subset] for subset in subsets]
 
 
 def _shown_columns(frame: DataFrame, settings: AskSettings) -> list[str]:
@@ -115,6 +117,4 @@ def _cards(frame: DataFrame, id_col: str, shown: list[str], wanted: list[str]) -
 def _render(columns: list[str], subsets: list[list[dict[str, Any]]]) -> str:
     questions: dict[str, Any] = {"columns": columns, "subsets": subsets}
     questions["key"] = hashlib.sha256(json.dumps(questions).encode()).hexdigest()[:8]
-    pages = files("cluster_lib.runs") / "pages"
-    template, style, script = ((pages / f"ask.{kind}").read_text("utf-8") for kind in ("html", "css", "js"))
-    return jinja2.Template(template, autoescape=True).render(questions=questions, style=style, script=script)
+    return render("ask", questions=questions)

@@ -12,6 +12,7 @@ from pyspark.sql.types import AtomicType, StringType
 from cluster_lib.errors import InputError, listing
 from cluster_lib.features.globe import is_coordinate
 from cluster_lib.features.names import find_column, folded, quoted
+from cluster_lib.features.reader import Reader
 from cluster_lib.journal import record_choice
 from cluster_lib.methods.cocluster.settings import CoclusterSettings
 from cluster_lib.ml.frames import is_vector
@@ -53,7 +54,7 @@ class Table:
 
 
 def choose_features(
-    frame: DataFrame, settings: AnySettings, decimal: str | None
+    frame: DataFrame, settings: AnySettings, decimal: str | None, fitted: Reader | None = None
 ) -> tuple[Table, AnySettings]:
     """The table, and the settings with their columns spelled as the table spells them."""
     id_col = settings.id_col and find_column(settings.id_col, frame.columns)
@@ -76,14 +77,20 @@ def choose_features(
     is_text = {name: isinstance(frame.schema[name].dataType, StringType) for name in others}
     sample = _sample_cells(frame, others) if not chosen or any(is_text[name] for name in chosen) else {}
     chosen = chosen or _usable_columns(frame, others, sample, settings)
-    takes_categories = isinstance(settings, PointSettings)
-    text_features = [n for n in chosen if is_text[n] and (mostly_numbers(sample[n]) or not takes_categories)]
+    text_features = [n for n in chosen if is_text[n] and _spells_numbers(n, sample[n], settings, fitted)]
     cells = (cell for name in text_features for cell in sample[name] if not is_missing(cell))
     record_choice("features", chosen, f"Features: {listing(chosen, 30)}")
     settings = replace(settings, id_col=id_col, features_col=Settings.features_col, features_cols=chosen)
     return Table(
         frame, text_features, decimal or decimal_mark(cells, _by_semicolons(frame)), id_col
     ), settings
+
+
+def _spells_numbers(name: str, cells: list[Any], settings: Settings, fitted: Reader | None) -> bool:
+    """Otherwise a column of text is a category."""
+    if fitted and folded(name) in map(folded, fitted.names):
+        return folded(name) not in map(folded, fitted.coded)
+    return mostly_numbers(cells) or not isinstance(settings, PointSettings)
 
 
 def choose_triples(frame: DataFrame, settings: CoclusterSettings, decimal: str | None) -> Table:

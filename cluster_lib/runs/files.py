@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from py4j.protocol import Py4JJavaError
@@ -13,9 +14,23 @@ from pyspark.sql import SparkSession
 
 from cluster_lib.errors import InputError
 
+# Any other file system is taken for an object store, where a rename is a copy.
+_RENAMING_SCHEMES = ("file", "hdfs", "viewfs", "webhdfs", "swebhdfs")
 
-def without_password(location: str) -> str:
-    return re.sub(r"//[^/@]*:[^@]*@", "//", location)
+
+def without_credentials(location: str) -> str:
+    without_query = re.sub(r"\?\w[\w-]*=.*", "", location) if "://" in location else location
+    return re.sub(r"//[^/@]*:[^@]*@", "//", without_query)
+
+
+def absolute(spark: SparkSession, location: str) -> str:
+    """As a record of a run gives it. The name of a table stays as it is."""
+    path = HadoopPath(spark, location)
+    return path.shown if "/" in location or path.matches() else location
+
+
+def _escaped(location: str) -> str:
+    return re.sub(r"([\\*?\[\]{}])", r"\\\1", location)
 
 
 def java_cause(error: Exception) -> str:
@@ -37,8 +52,13 @@ class HadoopPath:
             path = self._hadoop.fs.Path(location)
             self._fs = path.getFileSystem(self._conf)
         except (Py4JJavaError, PySparkException) as error:
-            raise InputError(f"Cannot reach {without_password(location)}: {java_cause(error)}") from error
+            raise InputError(
+                f"Cannot reach {without_credentials(location)}: {without_credentials(java_cause(error))}"
+            ) from error
         self._path = self._fs.makeQualified(path)
+        self._scheme = self._path.toUri().getScheme()
+        if self._scheme == "file":  # without checksum files, which would make an edited file unreadable
+            self._fs = self._hadoop.fs.FileSystem.getLocal(self._conf).getRawFileSystem()
 
     def __str__(self) -> str:
         return self._path.toString()
@@ -54,12 +74,12 @@ class HadoopPath:
     @property
     def shown(self) -> str:
         """As users write it, and without any password."""
-        return without_password(str(self).removeprefix("file:"))
+        return without_credentials(str(self).removeprefix("file:"))
 
     @property
     def literal(self) -> str:
         """For Spark's readers, which take every path as a pattern."""
-        return re.sub(r"([\\*?\[\]{}])", r"\\\1", str(self))
+        return _escaped(str(self))
 
     @property
     def name(self) -> str:
@@ -79,6 +99,59 @@ class HadoopPath:
         statuses = [status for status in self._fs.listStatus(self._path) if status.isDirectory()]
         folders = [folder for folder in self._sorted(statuses) if not folder.is_hidden]
         return any("=" not in folder.name or folder.has_plain_subfolders() for folder in folders)
+
+    def other(self, location: str) -> HadoopPath:
+        return HadoopPath(self._spark, location)
+
+    @property
+    def renames_atomically(self) -> bool:
+        return self._scheme in _RENAMING_SCHEMES
+
+    @property
+    def _local(self) -> Path | None:
+        return Path(self._path.toUri().getPath()) if self._scheme == "file" else None
+
+    def resolved(self) -> HadoopPath:
+        """With links followed."""
+        return self.other(f"file:{local.resolve()}") if (local := self._local) else self
+
+    def contains(self, other: HadoopPath) -> bool:
+        """Whether the other is this or lies below it, however the two are spelled."""
+        if (mine := self._local) and (theirs := other._local):
+            above = [theirs.resolve(), *theirs.resolve().parents]
+            return mine.exists() and any(one.exists() and one.samefile(mine) for one in above)
+        return f"{other._address}/".startswith(f"{self._address.rstrip('/')}/")
+
+    @property
+    def _address(self) -> str:
+        """One store may go by several schemes, and with or without its port."""
+        uri = self._path.toUri()
+        return re.sub(r":\d+$", "", without_credentials(f"//{uri.getAuthority()}")).lower() + uri.getPath()
+
+    def continuations(self) -> list[HadoopPath]:
+        """The paths in the same folder whose names start with this one's, hidden ones too."""
+        if not self.parent.is_folder():
+            return []
+        if local := self._local:  # Hadoop would look up the owner of each file
+            return [
+                self.parent / one.name
+                for one in sorted(local.parent.iterdir())
+                if one.name.startswith(local.name)
+            ]
+        return self._sorted(self._fs.globStatus(self._hadoop.fs.Path(f"{self.literal}*")) or ())
+
+    def names_within(self) -> Iterator[str]:
+        """The relative paths of all files below this folder. Links are not followed."""
+        if local := self._local:
+            yield from (
+                one.relative_to(local).as_posix()
+                for one in local.rglob("*")
+                if one.is_symlink() or not one.is_dir()
+            )
+            return
+        files = self._fs.listFiles(self._path, True)
+        while files.hasNext():
+            yield files.next().getPath().toString().removeprefix(f"{self}/")
 
     def exists(self) -> bool:
         return self._fs.exists(self._path)
@@ -105,8 +178,8 @@ class HadoopPath:
             if not child.is_hidden:
                 yield from child.data_files()
 
-    def read(self, most_bytes: int) -> bytes:
-        """The start of the file, decompressed."""
+    def read(self, most_bytes: int = 2**31 - 16) -> bytes:
+        """The file or its start, decompressed."""
         stream = self._fs.open(self._path)
         try:
             if codec := self._hadoop.io.compress.CompressionCodecFactory(self._conf).getCodec(self._path):
@@ -115,18 +188,29 @@ class HadoopPath:
         finally:
             stream.close()
 
-    def write(self, text: str) -> None:
+    def write(self, content: str | bytes) -> None:
         stream = self._fs.create(self._path)
         try:
-            stream.write(text.encode())
+            stream.write(content.encode() if isinstance(content, str) else content)
         finally:
             stream.close()
 
-    def make_folder(self) -> bool:
-        return self._fs.mkdirs(self._path)
-
-    def rename(self, target: HadoopPath) -> bool:
-        return self._fs.rename(self._path, target._path)
+    def rename(self, target: HadoopPath, replace_file: bool = False) -> bool:
+        """Fails if the target holds anything. Hadoop's plain rename would move this path into it."""
+        try:
+            if (local := self._local) and (to := target._local):
+                local.rename(to)
+            elif self.renames_atomically:
+                kind = getattr(self._hadoop.fs, "Options$Rename")
+                options = self._spark.sparkContext._gateway.new_array(kind, 1)  # type: ignore[union-attr]
+                options[0] = kind.OVERWRITE if replace_file else kind.NONE
+                files = self._hadoop.fs.FileContext.getFileContext(self._path.toUri(), self._conf)
+                files.rename(self._path, target._path, options)
+            else:
+                return not target.exists() and self._fs.rename(self._path, target._path)
+        except (OSError, Py4JJavaError):
+            return False
+        return True
 
     def delete(self) -> None:
         self._fs.delete(self._path, True)

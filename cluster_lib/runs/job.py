@@ -1,129 +1,130 @@
-"""One job: read the input, fit, and publish labels, model and record."""
+"""The jobs that publish a run: a fit, and `assign`."""
 
-import json
-import platform
-from collections.abc import Sequence
-from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC, datetime
-from importlib.metadata import version
-from typing import Any
 
-from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql import functions as F
+from pyspark.sql import SparkSession
 
-from cluster_lib import __version__
-from cluster_lib.errors import InputError, UnusableRowsError
-from cluster_lib.features.names import quoted
-from cluster_lib.journal import Journal, recording, stage
-from cluster_lib.methods.cocluster.settings import CoclusterSettings
-from cluster_lib.methods.labels import NOISE
-from cluster_lib.ml.base import Clustering, ClusteringModel
-from cluster_lib.ml.frames import check_outputs_are_new
-from cluster_lib.ml.saving import FORMAT_VERSION
-from cluster_lib.runs.columns import Table, check_ids, choose_features, choose_triples
-from cluster_lib.runs.files import HadoopPath, without_password
+import cluster_lib
+from cluster_lib.errors import InputError
+from cluster_lib.journal import Journal, stage
+from cluster_lib.methods.guided.groupings import Placement
+from cluster_lib.ml.base import ClusteringModel
+from cluster_lib.ml.cocluster import CoClusteringModel
+from cluster_lib.runs.commands import METHODS, Request
+from cluster_lib.runs.drift import measure_drift
+from cluster_lib.runs.files import HadoopPath, absolute
+from cluster_lib.runs.groupings import read_groupings
+from cluster_lib.runs.labelling import (
+    Input,
+    count_unusable_rows,
+    examples_of_run,
+    noisiest_rows,
+    opened_input,
+    write_labels,
+)
 from cluster_lib.runs.publishing import publishing
-from cluster_lib.runs.reading import read_input
-from cluster_lib.runs.settings import JobSettings
+from cluster_lib.runs.record import Record, write_record
+from cluster_lib.runs.report.page import report_page
+from cluster_lib.runs.saved_run import open_run, save_model
 from cluster_lib.settings import Settings, as_flags, as_params
 
-JOB_STAGES = 3
+JOB_STAGES = 5
 
 
-def run_job(
-    spark: SparkSession,
-    estimator: Clustering,
-    settings: Settings,
-    job: JobSettings,
-    source: str,
-    out: str,
-    journal: Journal,
-    groupings: Sequence[str] = (),
-) -> dict[str, Any]:
-    """Returns what it wrote to run.json."""
-    started = datetime.now(UTC)
-    with recording(journal), publishing(HadoopPath(spark, out)) as run, ExitStack() as cleanup:
-        with stage("read input"):
-            table, settings = _table(read_input(spark, source, job), settings, job)
-            frame = _needed_columns(table.frame, settings)
-            if table.text_features:  # parsing text again in every pass would cost more than the fit
-                cleanup.callback(frame.persist().unpersist)
-            check_outputs_are_new(frame, settings.output_cols)
-            if settings.id_col:
-                check_ids(frame, settings.id_col)
+def fit_job(spark: SparkSession, request: Request, journal: Journal) -> Record:
+    record = _described(spark, request)
+    estimator, settings = getattr(cluster_lib, METHODS[request.command].estimator)(), request.settings
+    with publishing(HadoopPath(spark, request.out), request.job.overwrite) as run:
+        placements = read_groupings(spark, request.groupings, request.job)
+        if request.groupings:
+            estimator.setGroupings(placements)
+        previous = _previous_model(spark, request)
+        if previous and not settings.features_cols and settings.features_col == Settings.features_col:
+            earlier = previous._settings()
+            settings = replace(
+                settings, features_col=earlier.features_col, features_cols=earlier.features_cols
+            )
 
-        model = _fit(estimator.setParams(**as_params(settings)), frame, table)
-
-        with stage("write labels"):
-            labels = model.transform(frame)
-            if settings.id_col:
-                labels = labels.select(*map(quoted, [settings.id_col, *settings.output_cols]))
-            labels.write.parquet(str(run / "labels"))
-            counts = _count_labels(spark.read.parquet((run / "labels").literal), settings, model.numClusters)
-
-        with stage("save model"):
-            model.write().session(spark).save(str(run / "model"))
-            for name, side_table in model._side_tables().items():
-                spark.createDataFrame(side_table).coalesce(1).write.parquet(str(run / name))
-
-        record = {
-            "formatVersion": FORMAT_VERSION,
-            "method": estimator.method,
-            "input": without_password(source),
-            **({"groupings": list(map(without_password, groupings))} if groupings else {}),
-            "settings": as_flags(settings) | as_flags(replace(job, master=None)),
-            "choices": journal.choices,
-            **counts,
-            "started": started.isoformat(timespec="seconds"),
-            "seconds": journal.seconds,
-            "versions": _versions(spark),
-        }
-        (run / "run.json").write(json.dumps(record, indent=2) + "\n")
+        with opened_input(spark, request, settings, previous.fitted.features if previous else None) as given:
+            with given.naming_odd_cells():
+                model = (
+                    estimator.setParams(**as_params(given.settings)).setPrevious(previous).fit(given.frame)
+                )
+            with stage("write labels"):
+                counts = write_labels(model, given, run)
+            with stage("save model"):
+                save_model(model, run)
+            record["settings"] = as_flags(given.settings) | record["settings"]
+            record |= {"choices": journal.choices, **counts, **_changes(model), "seconds": journal.seconds}
+            _finish(run, record, request, model, given, placements)
     return record
 
 
-def _table(frame: DataFrame, settings: Settings, job: JobSettings) -> tuple[Table, Settings]:
-    if isinstance(settings, CoclusterSettings) and settings.row_col:
-        return choose_triples(frame, settings, job.decimal), settings
-    return choose_features(frame, settings, job.decimal)
+def assign_job(spark: SparkSession, request: Request, journal: Journal) -> Record:
+    record = _described(spark, request)
+    fit, model = open_run(HadoopPath(spark, str(request.run)))
+    model.setParams(**{name: value for name, value in as_params(request.settings).items() if value})
+    with (
+        publishing(HadoopPath(spark, request.out), request.job.overwrite) as run,
+        opened_input(spark, request, model._settings(), model.fitted.features) as given,
+    ):
+        model.setParams(idCol=given.settings.id_col, featuresCol=given.settings.features_col)
+        with stage("write labels"), given.naming_odd_cells():
+            counts = write_labels(model, given, run)
+            if not counts["rows"]:
+                raise InputError("There are no rows to label.")
+            if counts["unusableRows"] == counts["rows"] and not request.settings.handle_invalid:
+                raise count_unusable_rows(model, given.frame)
+        record["settings"] = as_flags(request.settings) | record["settings"]
+        record |= {**counts, "drift": measure_drift(fit, counts), "seconds": journal.seconds}
+        _finish(run, record, request, model, given, [])
+    return record
 
 
-def _needed_columns(frame: DataFrame, settings: Settings) -> DataFrame:
-    if not settings.id_col:
-        return frame
-    return frame.select(*map(quoted, [settings.id_col, *(settings.features_cols or [settings.features_col])]))
+def _previous_model(spark: SparkSession, request: Request) -> ClusteringModel | None:
+    if not request.job.previous:
+        return None
+    record, model = open_run(path := HadoopPath(spark, request.job.previous))
+    if record["method"] != request.command:
+        raise InputError(f"The previous run {path.shown} is of {record['method']}, not of {request.command}.")
+    return model
 
 
-def _fit(estimator: Clustering, frame: DataFrame, table: Table) -> ClusteringModel:
-    try:
-        return estimator.fit(frame)
-    except UnusableRowsError as error:
-        if table.text_features and (odd_cell := table.describe_odd_cell()):
-            raise InputError(f"{odd_cell} {error}") from error
-        raise
-
-
-def _count_labels(labels: DataFrame, settings: Settings, clusters: int) -> dict[str, Any]:
-    prediction, confidence = F.col(quoted(settings.prediction_col)), F.col(quoted(settings.confidence_col))
-    found = labels.groupBy(prediction).agg(F.count("*"), F.round(F.avg(confidence), 4)).collect()
-    rows = {label: count for label, count, _ in found}
-    means = {label: mean for label, _, mean in found}
+def _described(spark: SparkSession, request: Request) -> Record:
+    """What was asked for, without credentials."""
+    settings = as_flags(replace(request.job, master=None, overwrite=None))
+    if "previous" in settings:
+        settings["previous"] = absolute(spark, settings["previous"])
     return {
-        "rows": sum(rows.values()),
-        "noiseRows": rows.get(NOISE, 0),
-        "unusableRows": rows.get(None, 0),
-        "clusters": [
-            {"id": i, "rows": rows.get(i, 0), "meanConfidence": means.get(i)} for i in range(clusters)
-        ],
+        "method": request.command,
+        **({"run": absolute(spark, request.run)} if request.run else {}),
+        "input": absolute(spark, request.source),
+        **({"groupings": [absolute(spark, one) for one in request.groupings]} if request.groupings else {}),
+        "settings": settings,
+        "started": datetime.now(UTC).isoformat(timespec="seconds"),
     }
 
 
-def _versions(spark: SparkSession) -> dict[str, str]:
-    libraries = {name: version(name) for name in ("numpy", "scipy", "numba", "pyarrow")}
-    return {
-        "cluster-lib": __version__,
-        "spark": spark.version,
-        "python": platform.python_version(),
-        **libraries,
-    }
+def _changes(model: ClusteringModel) -> Record:
+    columns = model.columnChanges if isinstance(model, CoClusteringModel) else None
+    return {key: value for key, value in (("changes", model.changes), ("columnChanges", columns)) if value}
+
+
+def _finish(
+    run: HadoopPath,
+    record: Record,
+    request: Request,
+    model: ClusteringModel,
+    given: Input,
+    placements: list[Placement],
+) -> None:
+    if request.job.report != "none":
+        with stage("report"):
+            examples = examples_of_run(model, given, run, record)
+            with_rows = request.job.report == "full"
+            noisiest = (
+                noisiest_rows(model, given, run) if with_rows and record["method"] == "cocluster" else None
+            )
+            (run / "report.html").write(report_page(record, model, examples, placements, noisiest, with_rows))
+    write_record(run, record, given.frame.sparkSession.version)

@@ -3,6 +3,8 @@
 import itertools
 import re
 from contextlib import suppress
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 from py4j.protocol import Py4JJavaError
 from pyspark.errors import PySparkException
@@ -31,6 +33,17 @@ def read_input(spark: SparkSession, location: str, job: JobSettings) -> DataFram
         return _read_files(spark, path, roots, job)
     except (Py4JJavaError, PySparkException) as error:
         raise InputError(f"Cannot read the input: {java_cause(error)}") from error
+
+
+def input_paths(frame: DataFrame, location: str) -> list[HadoopPath]:
+    """What no output may overlap: the location, and a file from each folder that really holds some."""
+    files = (
+        f"file:{Path(unquote(urlsplit(uri).path)).resolve()}" if uri.startswith("file:") else unquote(uri)
+        for uri in frame.inputFiles()
+    )
+    one_per_folder = {file.rpartition("/")[0]: file for file in files}
+    path = HadoopPath(frame.sparkSession, location)
+    return [path, *map(path.other, one_per_folder.values())]
 
 
 def _read_table(spark: SparkSession, name: str, path: HadoopPath) -> DataFrame:

@@ -16,6 +16,30 @@ class JobSettings:
         str, "Decimal mark of numbers in text, if they leave it in doubt.", choices=("point", "comma")
     )
     master: str | None = setting(str, "Spark master. Left out: spark-submit's, else local[*].")
+    overwrite: bool = setting(bool, "Replace an earlier result at --out, once the new one is whole.", False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunSettings(JobSettings):
+    report: str = setting(
+        str,
+        "'full' shows some input rows in report.html; 'no-rows' leaves them out; 'none' writes no report.",
+        "full",
+        choices=("full", "no-rows", "none"),
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitSettings(RunSettings):
+    previous: str | None = setting(str, "An earlier run, whose cluster ids this one carries on.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class AssignSettings:
+    id_col: str | None = setting(str, "Column that identifies a row. Left out, the run's.", short_flag="id")
+    handle_invalid: str | None = setting(
+        str, "What to do with an unusable row. Left out, as in the run.", choices=("error", "keep", "impute")
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

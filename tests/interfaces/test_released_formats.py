@@ -1,6 +1,6 @@
 """Models saved by a release must open in every later one, and give the same answers.
 
-To add a format's models: python -m tests.interfaces.test_released_formats tests/saved/format-N
+To add a format's models and runs: python -m tests.interfaces.test_released_formats tests/saved/format-N
 """
 
 import json
@@ -12,9 +12,11 @@ import pandas as pd
 import pytest
 
 import cluster_lib
+from benchmarks.generated import customers, random_groupings
+from cluster_lib.cli.main import main
 from tests.helpers import ROOT, blobs
 
-SAVED = sorted((ROOT / "tests/saved").glob("format-*/*"))
+SAVED = sorted(file.parent for file in (ROOT / "tests/saved").glob("format-*/*/expected.json"))
 
 
 @pytest.mark.parametrize("folder", SAVED, ids=lambda folder: f"{folder.parent.name}-{folder.name}")
@@ -47,7 +49,29 @@ def cases():
         yield f"guided-{recipe}", cluster_lib.GuidedClustering(k=2, groupings=groupings, recipe=recipe), small
 
 
+def save_runs(folder):
+    """Each is a refit, so that it has all that a run can hold."""
+    folder.mkdir()
+    table, truth = customers(150)
+    table.to_csv(folder / "customers.csv", index=False)
+    answers = [(subset, group, table.id[row]) for subset, group, row in random_groupings(truth // 2, 3, 0)]
+    pd.DataFrame(answers, columns=["subset", "group", "id"]).to_csv(folder / "answers.csv", index=False)
+    next(data for name, _, data in cases() if "cocluster" in name).to_csv(folder / "triples.csv", index=False)
+    points = f"{folder}/customers.csv --id id --handle-invalid impute"
+    for method, arguments in {
+        "ensemble": points,
+        "tree": points,
+        "guided": f"{points} --groupings {folder}/answers.csv",
+        "cocluster": f"{folder}/triples.csv --row user --column item --value value --absent zero",
+    }.items():
+        command = f"{method} {arguments} --k 3 --report none --overwrite --out {folder / method}"
+        assert main(command.split()) == main(f"{command} --previous {folder / method}".split()) == 0
+        record = folder / method / "run.json"
+        record.write_text(record.read_text().replace(f"{folder}/", ""))
+
+
 if __name__ == "__main__":
+    save_runs(Path(sys.argv[1], "runs").resolve())
     for name, estimator, data in cases():
         model, folder, rows = estimator.fit(data), Path(sys.argv[1], name), data[:: 1 + len(data) // 130]
         model.save(str(folder / "model"))

@@ -67,12 +67,6 @@ def test_user_faults_exit_with_2_and_leave_nothing(spark, table, tmp_path, capsy
     assert list(tmp_path.iterdir()) == [table]
 
 
-def test_an_existing_out_is_refused(spark, table, tmp_path, capsys):
-    assert main(["ensemble", str(table), "--out", str(tmp_path)]) == 2
-    assert "already exists" in capsys.readouterr().err
-    assert list(tmp_path.iterdir()) == [table]
-
-
 def test_terminal_and_spark_submit_give_equal_labels(tmp_path):
     source = tmp_path / "noise.csv"
     pd.DataFrame(np.random.default_rng(0).uniform(size=(300, 2)), columns=["x", "y"]).rename_axis(

@@ -24,6 +24,7 @@ from cluster_lib.methods.cocluster.results import report
 from cluster_lib.methods.cocluster.settings import MOST_COLUMNS, MOST_COLUMNS_TIMES_K, CoclusterSettings
 from cluster_lib.methods.cocluster.starts import STARTS, Search, cluster_columns
 from cluster_lib.methods.cocluster.state import Rows
+from cluster_lib.methods.footprint import Footprint
 from cluster_lib.methods.labels import ids_by_falling_size, warn_of_empty_clusters
 
 # The sample has done most of the work, and a pass over all rows is dear.
@@ -66,7 +67,8 @@ def fit_cocluster(source: Source, settings: CoclusterSettings) -> Coclustering:
             side, losses = column_step(replace(side, offsets=final.side.offsets), statistics)
         warn_of_empty_clusters(statistics.row_sizes)
         rows = RowLabeller(reader, scaling, final.side, ids_by_falling_size(statistics.row_sizes))
-        return report(rows, side, losses, statistics.supports > 0, sample)
+        fitted = report(rows, side, losses, statistics.supports > 0, sample)
+    return replace(fitted, footprint=Footprint(statistics.row_sizes / statistics.row_sizes.sum()))
 
 
 def _survey(source: Source, settings: CoclusterSettings) -> tuple[CellReader, CellDraw]:

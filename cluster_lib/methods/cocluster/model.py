@@ -21,7 +21,9 @@ from cluster_lib.methods.cocluster.row_step import (
 )
 from cluster_lib.methods.cocluster.state import ColumnSide
 from cluster_lib.methods.cocluster.weights import weigh
+from cluster_lib.methods.footprint import Footprint
 from cluster_lib.methods.labels import Labels
+from cluster_lib.methods.lineage import Lineage
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class RowLabeller:
     ids: Ints
 
     def label(self, column: pa.Array) -> Labels:
-        """The extra output is the noise score: a row's mean loss over the temperature."""
+        """The noise score, a row's mean loss over the temperature, is the remoteness and the extra too."""
         cells, faults = self.features.decode(column)
         rows, side = self.scaling.scale(cells), self.side
         sums = block_sums(rows, side)
@@ -43,8 +45,9 @@ class RowLabeller:
         confidence = fit.weights.mean(axis=1) * (1 + margins) / 2
         has_values = rows.supports > 0
         faults[np.flatnonzero(faults == Fault.NONE)[~has_values]] = Fault.EMPTY
+        noise = noise[has_values]
         return Labels.of_usable_rows(
-            faults, self.ids[clusters[has_values]], confidence[has_values], noise[has_values]
+            faults, self.ids[clusters[has_values]], confidence[has_values], noise, noise
         )
 
 
@@ -71,9 +74,22 @@ class Coclustering:
     column_labels: Ints
     column_noise: Floats
     block_centres: Floats
-    """In the user's units, by public row and column cluster ids."""
+    """In the user's units, in the order of the row and column clusters' ids."""
     column_keys: pa.Array | Ints | None = None
     """Sorted text or integers, if the fit was on triples."""
+    footprint: Footprint | None = None
+    lineage: Lineage | None = None
+    column_lineage: Lineage | None = None
+    lasting_column_ids: Ints | None = None
+
+    def label(self, column: pa.Array) -> Labels:
+        return self.rows.label(column)
+
+    @property
+    def column_ids(self) -> Ints:
+        """Sorted."""
+        lasting = self.lasting_column_ids
+        return np.arange(self.block_centres.shape[1]) if lasting is None else lasting
 
     @property
     def features(self) -> CellReader:

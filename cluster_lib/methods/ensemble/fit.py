@@ -13,6 +13,7 @@ from cluster_lib.methods.ensemble.agreement import measure_agreement
 from cluster_lib.methods.ensemble.census import Cells, draw_cells, take_census
 from cluster_lib.methods.ensemble.choosing_k import choose_k, places_for_islands
 from cluster_lib.methods.ensemble.coassociation import Coassociation, weigh_clusters
+from cluster_lib.methods.ensemble.heat_map import draw_heat_map
 from cluster_lib.methods.ensemble.members import train_pool
 from cluster_lib.methods.ensemble.mixture import Mixture
 from cluster_lib.methods.ensemble.model import Ensemble
@@ -57,8 +58,8 @@ def fit_ensemble(points: Blocks[Floats], sample: Sample, settings: EnsembleSetti
         borders = "Gaussian mixture" if isinstance(labeller, Mixture) else "vote"
         record_choice("borders", borders, f"Borders: drawn by {borders}")
 
-    sizes = np.bincount(groups, mainland.weights)
-    return Ensemble(np.r_[sizes, islands.sizes if islands else []], labeller, islands, cells.reach)
+    sizes = np.r_[np.bincount(groups, mainland.weights), islands.sizes if islands else []]
+    return Ensemble(sizes, labeller, islands, cells.reach, draw_heat_map(coassociation, atom_groups))
 
 
 def _mainland(sample: Sample, cells: Cells, islands: Islands, k: int | None) -> Sample:

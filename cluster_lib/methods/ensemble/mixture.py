@@ -8,7 +8,6 @@ from scipy.special import chdtri
 from cluster_lib.engine.sampling import Sample
 from cluster_lib.kernels.compiled import Floats, Ints, kernel
 from cluster_lib.kernels.distances import squared_distance
-from cluster_lib.methods.points import fade_with_distance
 
 EM_STEPS = 40
 # EM stops when the mean log-likelihood per dimension moves by less.
@@ -30,11 +29,11 @@ class Mixture:
     def spherical(self) -> bool:
         return self.whitening.shape == (1, 1, 1)
 
-    def assign(self, points: Floats) -> tuple[Ints, Floats]:
+    def assign(self, points: Floats) -> tuple[Ints, Floats, Floats]:
         winners, posteriors, _, mahalanobis = self.evaluate(points)
         reach = 1.5 * np.sqrt(chdtri(points.shape[1], 0.01))
         confidence = posteriors[np.arange(len(points)), winners]
-        return winners, fade_with_distance(confidence, np.sqrt(mahalanobis) / reach)
+        return winners, confidence, np.sqrt(mahalanobis) / reach
 
     def evaluate(self, points: Floats) -> tuple[Ints, Floats, Floats, Floats]:
         """Per point: the likeliest component, all posteriors, the log density, the squared Mahalanobis."""

@@ -8,7 +8,6 @@ from scipy.sparse import csr_array, diags_array, vstack
 from cluster_lib.kernels.compiled import Floats, Ints, kernel
 from cluster_lib.kernels.nearest import nearest_centre
 from cluster_lib.methods.ensemble.coassociation import Coassociation
-from cluster_lib.methods.points import fade_with_distance
 
 # An atom answers by itself if all its sample rows vote for its group, with this mean confidence.
 SETTLED_CONFIDENCE = 0.8
@@ -30,7 +29,7 @@ class Vote:
     ballot_weights: Floats
     """A sparse table, voters' clusters x groups: the weight that a cluster's rows cast for each group."""
 
-    def assign(self, points: Floats) -> tuple[Ints, Floats]:
+    def assign(self, points: Floats) -> tuple[Ints, Floats, Floats]:
         atoms, squared_distances = nearest_centre(points, self.atom_centres)
         groups, confidence = self.atom_groups[atoms], self.atom_confidence[atoms]
         doubtful = np.isnan(confidence)
@@ -39,7 +38,7 @@ class Vote:
             groups[doubtful], confidence[doubtful] = self.count(
                 [nearest_centre(rows, one)[0] for one in voters]
             )
-        return groups, fade_with_distance(confidence, np.sqrt(squared_distances) / self.reach)
+        return groups, confidence, np.sqrt(squared_distances) / self.reach
 
     def count(self, labels_by_voter: list[Ints]) -> tuple[Ints, Floats]:
         clusters = np.column_stack(labels_by_voter) + self.voter_starts

@@ -15,6 +15,7 @@ from cluster_lib.journal import record_choice, stage
 from cluster_lib.kernels.compiled import Floats
 from cluster_lib.kernels.hashing import hash_rows
 from cluster_lib.kernels.kmeans import best_kmeans, group_means
+from cluster_lib.methods.footprint import Footprint
 from cluster_lib.methods.guided.embedding import embed, learn_column_factors
 from cluster_lib.methods.guided.factorisation import factorise
 from cluster_lib.methods.guided.groupings import Placement, fetch_grouped_rows, find_conflicts
@@ -50,7 +51,8 @@ def fit_guided(source: Source, placements: list[Placement], settings: GuidedSett
     method = _factorise_columns if settings.recipe == "published" else _factorise_embedding
     others, own = method(sample.tempered(), grouped, guide, k, settings.seed)
 
-    sizes = np.bincount(others.memberships(sample.rows)[0].argmax(axis=1), sample.weights, k).astype(float)
+    clusters = others.memberships(sample.rows)[0].argmax(axis=1)
+    sizes = np.bincount(clusters, sample.weights, k).astype(float)
     warn_of_empty_clusters(sizes)
     return Guided(
         features,
@@ -60,6 +62,7 @@ def fit_guided(source: Source, placements: list[Placement], settings: GuidedSett
         tuple(unknown),
         pa.array([one for conflict in conflicts for one in conflict[:2]], pa.string()),
         np.array([conflict[2:] for conflict in conflicts], np.int64).reshape(-1, 2),
+        Footprint.of(sizes, sample.rows, clusters),
     )
 
 

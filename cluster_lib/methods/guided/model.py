@@ -9,9 +9,11 @@ from cluster_lib.features.decoding import Fault
 from cluster_lib.features.feature_map import FeatureMap
 from cluster_lib.kernels.compiled import Floats, Ints
 from cluster_lib.kernels.hashing import Hashes, hash_rows
+from cluster_lib.methods.footprint import Footprint
 from cluster_lib.methods.guided.factorisation import onto_simplex
 from cluster_lib.methods.guided.landmarks import Landmarks, project
 from cluster_lib.methods.labels import Labels
+from cluster_lib.methods.lineage import Lineage
 from cluster_lib.methods.points import fade_with_distance
 
 BASIS_STEPS = 40
@@ -78,6 +80,8 @@ class Guided:
     conflict_ids: pa.Array
     conflict_counts: Ints
     """Two ids for each conflict, and how often they were put together and apart."""
+    footprint: Footprint | None = None
+    lineage: Lineage | None = None
 
     def label(self, column: pa.Array, ids: pa.Array | None = None, with_memberships: bool = True) -> Labels:
         rows, faults = self.features.decode(column)
@@ -90,4 +94,4 @@ class Guided:
         clusters = memberships.argmax(axis=1)
         confidence = fade_with_distance(memberships[np.arange(len(rows)), clusters], remoteness)
         extras = [memberships[:, np.argsort(self.ids)]] if with_memberships else []
-        return Labels.of_usable_rows(faults, self.ids[clusters], confidence, *extras)
+        return Labels.of_usable_rows(faults, self.ids[clusters], confidence, remoteness, *extras)

@@ -8,7 +8,6 @@ import numpy as np
 from cluster_lib.kernels.compiled import Floats, Ints
 from cluster_lib.kernels.neighbours import Search, search_among
 from cluster_lib.methods.labels import NOISE
-from cluster_lib.methods.points import fade_with_distance
 from cluster_lib.methods.tree.hierarchy import Hierarchy, clusters_of_pieces
 from cluster_lib.methods.tree.stored_rows import StoredRows
 
@@ -24,19 +23,16 @@ class Tree:
     def sizes(self) -> Floats:
         return self.hierarchy.sizes(self.k)
 
-    def assign(self, points: Floats) -> tuple[Ints, Floats]:
+    def assign(self, points: Floats) -> tuple[Ints, Floats, Floats]:
         search, stored_clusters, stored_confidence = self._lookup
         places, squared_distances = search.nearest(points, 1)
         nearest = search.order[places[:, 0]]
         remoteness = np.sqrt(squared_distances[:, 0]) / self.stored.reaches[nearest]
-        clusters, confidence = (
-            stored_clusters[nearest],
-            fade_with_distance(stored_confidence[nearest], remoteness),
-        )
+        clusters, confidence = stored_clusters[nearest], stored_confidence[nearest]
         if self.noise:
             is_noise = self.stored.is_noise[nearest] | (remoteness > 1)
             clusters[is_noise], confidence[is_noise] = NOISE, 0.0
-        return clusters, confidence
+        return clusters, confidence, remoteness
 
     @cached_property
     def _lookup(self) -> tuple[Search, Ints, Floats]:

@@ -1,0 +1,149 @@
+"""What a fit and `assign` both do: read a table, write its labels, count them and draw examples."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from py4j.protocol import Py4JJavaError
+from pyspark.errors import PySparkException
+from pyspark.sql import DataFrame, Observation, SparkSession
+from pyspark.sql import functions as F
+
+from cluster_lib.errors import InputError, UnusableRowsError
+from cluster_lib.features.names import quoted
+from cluster_lib.features.reader import Reader
+from cluster_lib.features.unusable import count_faults, unusable_rows_error
+from cluster_lib.journal import stage
+from cluster_lib.methods.labels import NOISE, UNUSABLE
+from cluster_lib.ml.base import ClusteringModel
+from cluster_lib.ml.examples import Examples, cluster_of, draw_examples
+from cluster_lib.ml.frames import check_outputs_are_new
+from cluster_lib.runs.columns import Table, check_ids, choose_features, choose_triples
+from cluster_lib.runs.commands import Request
+from cluster_lib.runs.files import HadoopPath
+from cluster_lib.runs.publishing import check_apart
+from cluster_lib.runs.reading import input_paths, read_input
+from cluster_lib.runs.record import Record
+from cluster_lib.runs.report.page import LISTED_ROWS
+from cluster_lib.settings import Settings
+
+_REMOTENESS = "__cluster_lib_remoteness"
+
+
+@dataclass(frozen=True)
+class Input:
+    frame: DataFrame
+    settings: Any
+    """With their columns chosen, and spelled as the table spells them."""
+    table: Table
+
+    @contextmanager
+    def naming_odd_cells(self) -> Iterator[None]:
+        try:
+            yield
+        except UnusableRowsError as error:
+            if self.table.text_features and (odd_cell := self.table.describe_odd_cell()):
+                raise InputError(f"{odd_cell} {error}") from error
+            raise
+
+
+@contextmanager
+def opened_input(
+    spark: SparkSession, request: Request, settings: Any, fitted: Reader | None
+) -> Iterator[Input]:
+    """Columns are read as `fitted` read them, if it is given."""
+    with stage("read input"):
+        frame = read_input(spark, request.source, request.job)
+        others = [HadoopPath(spark, one) for one in [*request.groupings, *filter(None, [request.run])]]
+        check_apart(HadoopPath(spark, request.out), [*input_paths(frame, request.source), *others])
+        if getattr(settings, "row_col", None):
+            table = choose_triples(frame, settings, request.job.decimal)
+        else:
+            table, settings = choose_features(frame, settings, request.job.decimal, fitted)
+        frame = _needed_columns(table.frame, settings)
+        check_outputs_are_new(frame, settings.output_cols)
+    try:
+        if table.text_features:  # parsing text again in every pass would cost more than the fit
+            frame.persist()
+        if settings.id_col:
+            with stage("check ids"):
+                check_ids(frame, settings.id_col)
+        yield Input(frame, settings, table)
+    finally:
+        frame.unpersist()
+
+
+def _needed_columns(frame: DataFrame, settings: Settings) -> DataFrame:
+    if not settings.id_col:
+        return frame
+    if settings.features_cols:
+        return frame.select(*map(quoted, [settings.id_col, *settings.features_cols]))
+    outputs = [name.casefold() for name in settings.output_cols]
+    return frame.select(
+        *(quoted(name) for name in frame.columns if name.casefold() not in outputs)
+    )  # for the report
+
+
+def write_labels(model: ClusteringModel, given: Input, run: HadoopPath) -> Record:
+    """Returns their counts."""
+    settings, seen = given.settings, Observation()
+    remoteness = settings.remoteness_col or _REMOTENESS
+    labels = model.copy().setParams(remotenessCol=remoteness).transform(given.frame)
+    kept = [settings.id_col, *settings.output_cols] if settings.id_col else labels.drop(_REMOTENESS).columns
+    labels = labels.observe(seen, F.count_if(F.col(quoted(remoteness)) > 1).alias("rows")).select(
+        *map(quoted, kept)
+    )
+    try:
+        labels.write.parquet(str(run / "labels"))
+    except (Py4JJavaError, PySparkException) as error:
+        if UnusableRowsError.__name__ in str(error):
+            raise count_unusable_rows(model, given.frame) from error
+        raise
+    confidence = F.round(F.avg(quoted(settings.confidence_col)), 4)
+    found = _written(given, run, labels).groupBy(cluster_of(model)).agg(F.count("*"), confidence).collect()
+    rows, means = {label: count for label, count, _ in found}, {label: mean for label, _, mean in found}
+    return {
+        "rows": sum(rows.values()),
+        "noiseRows": rows.get(NOISE, 0),
+        "unusableRows": rows.get(UNUSABLE, 0),
+        "unfamiliarRows": seen.get["rows"],
+        "clusters": [
+            {"id": i, "rows": rows.get(i, 0), "meanConfidence": means.get(i)} for i in model.clusterIds
+        ],
+    }
+
+
+def count_unusable_rows(model: ClusteringModel, frame: DataFrame) -> UnusableRowsError:
+    """A task can only tell of its own batch, so this takes a pass."""
+    source, reader = model._frame_source(frame), model._reader()
+    counts = source.columns.summarise(
+        lambda column: count_faults(reader.decode(column)[1]), lambda parts: np.sum(parts, axis=0)
+    )
+    return unusable_rows_error(np.asarray(counts), reader, source)
+
+
+def examples_of_run(model: ClusteringModel, given: Input, run: HadoopPath, counts: Record) -> Examples:
+    sizes = {one["id"]: one["rows"] for one in counts["clusters"]}
+    sizes |= {NOISE: counts["noiseRows"], UNUSABLE: counts["unusableRows"]}
+    sizes = {cluster: rows for cluster, rows in sizes.items() if rows}
+    return draw_examples(model, _written(given, run), sizes, given.frame if model._key_col() else None)
+
+
+def noisiest_rows(model: ClusteringModel, given: Input, run: HadoopPath) -> pd.DataFrame:
+    """Of all rows, not of the examples."""
+    labels, settings = _written(given, run), given.settings
+    key = (
+        labels.columns[:1]
+        if model._key_col() or labels.schema[0].dataType.typeName() in ("string", "long")
+        else []
+    )
+    shown = labels.select(*map(quoted, [*key, settings.prediction_col, settings.noise_col])).dropna()
+    return shown.orderBy(F.col(quoted(settings.noise_col)).desc()).limit(LISTED_ROWS).toArrow().to_pandas()
+
+
+def _written(given: Input, run: HadoopPath, like: DataFrame | None = None) -> DataFrame:
+    reader = given.frame.sparkSession.read
+    return (reader.schema(like.schema) if like else reader).parquet((run / "labels").literal)
