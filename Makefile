@@ -2,16 +2,54 @@
 PYTHON ?= python3
 VENV := .venv
 RUN := scripts/with-environment
+ESTIMATOR_TESTS := tests/engine tests/features tests/interfaces -m spark
 
-.PHONY: demo test browser-test lint accuracy speed reference
+.PHONY: demo compose-demo bundle test browser-test lint accuracy speed reference
+.PHONY: operations-test compose-test airflow-test connect-test spark-4.0-test submit-test install-test storage-test kill-test
 
 demo: $(VENV)/ready
 	rm -rf demo
-	$(RUN) python -m benchmarks.demo_data demo/points.parquet
+	$(RUN) python jobs/demo_data.py demo/points.parquet
 	$(RUN) cluster-lib ensemble demo/points.parquet --id id --out demo/run
+
+# Needs only Docker. The run is left in data/demo/run.
+compose-demo:
+	scripts/compose build
+	scripts/compose run --rm --no-deps --entrypoint python job /opt/cluster-lib/jobs/demo_data.py demo/points.parquet
+	scripts/compose run --rm job ensemble demo/points.parquet --id id --out demo/run --overwrite; \
+		status=$$?; scripts/compose down; exit $$status
+
+bundle: $(VENV)/operations
+	$(RUN) scripts/build-bundle
 
 test: $(VENV)/ready
 	$(RUN) pytest $(ARGS)
+
+operations-test: install-test submit-test storage-test kill-test connect-test spark-4.0-test airflow-test compose-test
+
+install-test storage-test kill-test: $(VENV)/operations
+	$(RUN) pytest tests/operations/test_$(@:-test=).py $(ARGS)
+
+submit-test: bundle
+	$(RUN) pytest tests/operations/test_submit.py $(ARGS)
+
+compose-test: $(VENV)/operations
+	scripts/build-test-base cluster-lib-test-base
+	BASE_IMAGE=cluster-lib-test-base $(RUN) pytest tests/operations/test_compose.py $(ARGS)
+
+# Airflow's Spark provider installs a pyspark without Spark, so it gets an environment of its own.
+airflow-test: $(VENV)/operations
+	$(RUN) uv venv --quiet --allow-existing $(VENV)-airflow
+	$(RUN) uv pip install --quiet --python $(VENV)-airflow -c constraints.txt apache-airflow apache-airflow-providers-apache-spark
+	AIRFLOW=$(CURDIR)/$(VENV)-airflow/bin/airflow $(RUN) pytest tests/operations/test_airflow.py $(ARGS)
+
+connect-test: $(VENV)/operations
+	TEST_SPARK_CONNECT=1 $(RUN) pytest $(ESTIMATOR_TESTS) $(ARGS)
+
+spark-4.0-test: $(VENV)/operations
+	$(RUN) uv venv --quiet --allow-existing $(VENV)-4.0
+	grep -v pyspark constraints.txt | $(RUN) uv pip install --quiet --python $(VENV)-4.0 -c - -e '.[test]' 'pyspark==4.0.*'
+	$(RUN) env PYSPARK_PYTHON=$(CURDIR)/$(VENV)-4.0/bin/python $(VENV)-4.0/bin/pytest $(ESTIMATOR_TESTS) tests/runs/test_nightly.py $(ARGS)
 
 # The page of `cluster-lib ask`, in headless Chromium.
 browser-test: $(VENV)/ready
@@ -37,6 +75,10 @@ $(VENV)/ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet --constraint constraints.txt --editable '.[test]'
 	scripts/install-java $(VENV)
+	touch $@
+
+$(VENV)/operations: $(VENV)/ready
+	$(VENV)/bin/pip install --quiet --constraint constraints.txt --editable '.[operations]'
 	touch $@
 
 # Genie and Lumbermark are under the AGPL, so only the benchmarks install them.

@@ -10,7 +10,7 @@ import numpy as np
 from pyspark.ml.clustering import KMeans
 from sklearn.metrics import adjusted_rand_score
 
-from benchmarks import cocluster_speed, table_speed, tree_speed
+from benchmarks import cocluster_speed, table_speed, tree_speed, workers
 from benchmarks.generated import gaussians, random_groupings, with_far_group, with_outliers, write_points
 from benchmarks.jobs import (
     HEADINGS,
@@ -118,6 +118,7 @@ PARTS: dict[str, Callable[[Path], None]] = {
     "command": command_line,
     "rare": rare_groups,
     "customers": table_speed.mixed_table,
+    "workers": workers.one_against_two,
     "csv": table_speed.big_csv,
 }
 

@@ -29,3 +29,10 @@ def spark(tmp_path_factory):
     session = (builder.remote("local[2]") if connect else builder.master("local[2]")).getOrCreate()
     yield session
     session.stop()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "spark" in item.fixturenames:
+            item.add_marker("spark")

@@ -25,6 +25,7 @@ def _run(request: Request) -> None:
     from cluster_lib.cli.display import show_clusters, showing_progress
     from cluster_lib.cli.session import spark_session
     from cluster_lib.runs.asking import ASK_STAGES, write_page
+    from cluster_lib.runs.executors import check_executors
     from cluster_lib.runs.files import without_credentials
     from cluster_lib.runs.job import JOB_STAGES, assign_job, fit_job
 
@@ -32,6 +33,7 @@ def _run(request: Request) -> None:
     stages = ASK_STAGES if request.command == "ask" else JOB_STAGES
     stages += getattr(cluster_lib, estimator).stages if estimator else 0
     with spark_session(request.job.master) as spark, showing_progress(stages) as journal, recording(journal):
+        check_executors(spark)
         if request.command == "ask":
             print(f"{write_page(spark, request)} subsets to sort. Open {out} in a browser.")
             return

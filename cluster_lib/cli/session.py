@@ -18,6 +18,8 @@ _READER_SETTINGS = {
     "spark.sql.csv.parser.columnPruning.enabled": "false",
     # Otherwise Spark refuses encodings such as windows-1252.
     "spark.sql.legacy.javaCharsets": "true",
+    # Java does not compile longer methods, such as one that reads many text columns as numbers.
+    "spark.sql.codegen.hugeMethodLimit": "8000",
 }
 _LOCAL_SETTINGS = {
     "spark.driver.host": "127.0.0.1",

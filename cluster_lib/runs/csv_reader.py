@@ -100,14 +100,17 @@ def _read_rows(
         columnNameOfCorruptRecord=_RAGGED,
     )
     # Headers and titles are known by their content, as a task cannot tell where in a file it is.
-    not_data = {
-        "\x1f".join(filter(None, row[:width])) for one in layouts for row in [one.header, *one.above_header]
-    }
-    content = F.concat_ws("\x1f", *(F.nullif(F.trim(cell), F.lit("")) for cell in _cells(layouts[0])))
-    blank = (content == "") & ~F.coalesce(F.col(_RAGGED).rlike(r'[^\s,;|"]'), F.lit(False))
-    return rows.withColumns({_FILE: F.col("_metadata.file_name"), _HEADER: content.isin(*not_data)}).where(
-        ~blank
+    not_data = [list(filter(None, row[:width])) for one in layouts for row in [one.header, *one.above_header]]
+    cells = _cells(layouts[0])
+    # The first cell rules out nearly every row, which spares joining all of them.
+    first = F.coalesce(F.trim(cells[0]), F.lit(""))
+    content = F.when(
+        first.isin("", *{row[0] for row in not_data if row}),
+        F.array_join(F.array_remove(F.transform(F.array(*cells), lambda cell: F.trim(cell)), ""), "\x1f"),
     )
+    is_header = F.coalesce(content.isin(*{"\x1f".join(row) for row in not_data}), F.lit(False))
+    blank = content.eqNullSafe("") & ~F.coalesce(F.col(_RAGGED).rlike(r'[^\s,;|"]'), F.lit(False))
+    return rows.withColumns({_FILE: F.col("_metadata.file_name"), _HEADER: is_header}).where(~blank)
 
 
 def _find_faults(rows: DataFrame, layout: Layout) -> Row:

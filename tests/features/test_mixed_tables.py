@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from benchmarks.generated import customers, random_groupings
@@ -31,7 +32,7 @@ def test_customers_with_gaps_categories_and_long_tails(method):
 def test_spark_and_a_saved_model_read_a_mixed_table_as_pandas_does(spark, tmp_path):
     table = customers(1500)[0].drop(columns="signed_up")
     table["region"] = table.region.replace({"north": " NÖRTH "})
-    frame = spark.createDataFrame(table).repartition(3)
+    frame = spark.createDataFrame(pa.table(table)).repartition(3)
     estimator = EnsembleClustering(k=6, idCol="id", featuresCols=COLUMNS, handleInvalid="impute")
     model = estimator.fit(table)
     assert column_by_id(estimator.fit(frame).transform(frame), "confidence") == list(

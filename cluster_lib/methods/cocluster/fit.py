@@ -21,6 +21,7 @@ from cluster_lib.methods.cocluster.levels import LevelScaling
 from cluster_lib.methods.cocluster.model import Coclustering, RowLabeller
 from cluster_lib.methods.cocluster.pilot import fit_level_scaling
 from cluster_lib.methods.cocluster.results import report
+from cluster_lib.methods.cocluster.row_step import row_step
 from cluster_lib.methods.cocluster.settings import MOST_COLUMNS, MOST_COLUMNS_TIMES_K, CoclusterSettings
 from cluster_lib.methods.cocluster.starts import STARTS, Search, cluster_columns
 from cluster_lib.methods.cocluster.state import Rows
@@ -34,6 +35,7 @@ FINER = 3
 # A column that the sample lacks has no say in the first full pass.
 UNSEEN_WEIGHT = 1e-13
 COLUMN_ROUNDS = 4
+REACH_QUANTILE = 0.99
 
 
 def fit_cocluster(source: Source, settings: CoclusterSettings) -> Coclustering:
@@ -66,7 +68,9 @@ def fit_cocluster(source: Source, settings: CoclusterSettings) -> Coclustering:
         for _ in range(COLUMN_ROUNDS):  # the statistics are relative to the offsets of the last pass
             side, losses = column_step(replace(side, offsets=final.side.offsets), statistics)
         warn_of_empty_clusters(statistics.row_sizes)
-        rows = RowLabeller(reader, scaling, final.side, ids_by_falling_size(statistics.row_sizes))
+        noise = row_step(search.rows, final.side).losses.mean(axis=1) / final.side.row_temperature
+        reach = max(float(np.quantile(noise, REACH_QUANTILE)), 1.0)
+        rows = RowLabeller(reader, scaling, final.side, ids_by_falling_size(statistics.row_sizes), reach)
         fitted = report(rows, side, losses, statistics.supports > 0, sample)
     return replace(fitted, footprint=Footprint(statistics.row_sizes / statistics.row_sizes.sum()))
 

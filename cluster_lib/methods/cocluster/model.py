@@ -32,9 +32,11 @@ class RowLabeller:
     scaling: CountScaling | LevelScaling
     side: ColumnSide
     ids: Ints
+    reach: float = 1.0
+    """A row with a higher noise score is unlike those seen in the fit."""
 
     def label(self, column: pa.Array) -> Labels:
-        """The noise score, a row's mean loss over the temperature, is the remoteness and the extra too."""
+        """The extra output is the noise score: a row's mean loss over the temperature."""
         cells, faults = self.features.decode(column)
         rows, side = self.scaling.scale(cells), self.side
         sums = block_sums(rows, side)
@@ -47,7 +49,7 @@ class RowLabeller:
         faults[np.flatnonzero(faults == Fault.NONE)[~has_values]] = Fault.EMPTY
         noise = noise[has_values]
         return Labels.of_usable_rows(
-            faults, self.ids[clusters[has_values]], confidence[has_values], noise, noise
+            faults, self.ids[clusters[has_values]], confidence[has_values], noise / self.reach, noise
         )
 
 

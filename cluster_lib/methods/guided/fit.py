@@ -57,7 +57,7 @@ def fit_guided(source: Source, placements: list[Placement], settings: GuidedSett
     return Guided(
         features,
         others,
-        GroupedRows(pa.array(ids), hash_rows(rows, 0), own),
+        GroupedRows(pa.array(ids), hash_rows(rows, 0), own, others.memberships(grouped)[0].argmax(axis=1)),
         ids_by_falling_size(sizes),
         tuple(unknown),
         pa.array([one for conflict in conflicts for one in conflict[:2]], pa.string()),

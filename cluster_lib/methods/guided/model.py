@@ -55,6 +55,8 @@ class GroupedRows:
     ids: pa.Array
     hashes: Hashes
     memberships: Floats
+    by_features: Ints | None = None
+    """The clusters that they would get as new rows."""
 
     def find(self, rows: Floats, ids: pa.Array) -> tuple[list[int], list[int]]:
         """The positions of the grouped rows among `rows`, and which they are."""

@@ -25,8 +25,11 @@ def reordered(fitted: Coclustering, examples: Examples) -> Grid | None:
     rows, row_clusters = _bands(examples.clusters[usable], count)
     columns, column_clusters = _bands(fitted.column_labels, count)
     means = _tile_means(fitted, cells, rows, columns)
-    low, high = np.quantile(means[np.isfinite(means)], [0.02, 0.98])
-    return Grid.of((means - low) / (high - low or 1), row_clusters, column_clusters)
+    low, high = np.quantile(means[np.isfinite(means)], [0.02, 1 - min(0.02, 0.5 / len(fitted.ids))])
+    # Each column cluster stands under the row cluster that it suits best, which makes a diagonal.
+    favourites = fitted.block_centres.argmax(axis=0)[np.searchsorted(fitted.column_ids, column_clusters)]
+    order = np.argsort(favourites, kind="stable")
+    return Grid.of((means[:, order] - low) / (high - low or 1), row_clusters, column_clusters[order])
 
 
 def as_points(fitted: Coclustering, examples: Examples) -> tuple[Floats, Ints]:

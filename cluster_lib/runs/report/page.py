@@ -34,10 +34,11 @@ def report_page(
 ) -> str:
     points, usable, axes = _points(model, examples)
     clusters, placed = examples.clusters[usable], examples.clusters[usable] != UNUSABLE
-    rows = pd.concat([examples.outputs.iloc[:, : 1 if model._key_col() else 0], examples.columns], axis=1).iloc[
-        :, :MOST_COLUMNS
-    ]
+    rows = pd.concat(
+        [examples.outputs.iloc[:, : 1 if model._key_col() else 0], examples.columns], axis=1
+    ).iloc[:, :MOST_COLUMNS]
     described = sorted(record["clusters"], key=lambda one: -one["rows"])[:MOST_DESCRIBED]
+    described.sort(key=lambda one: one["id"])
     traits = profile_of(examples).query(f"abs(contrast) >= {LEAST_CONTRAST}").groupby("cluster").head(TRAITS)
     typical = [usable[row] for one in described for row in _most_central(points, clusters == one["id"])]
     aside = np.flatnonzero(examples.clusters == UNUSABLE)[:LISTED_ROWS]

@@ -66,7 +66,7 @@ class Agreement:
 
 
 def agreement(fitted: Guided, placements: list[Placement]) -> Agreement:
-    clusters = fitted.ids[fitted.grouped.memberships.argmax(axis=1)].tolist()
+    clusters = fitted.ids[fitted.grouped.by_features].tolist()
     cluster_of = dict(zip(fitted.grouped.ids.to_pylist(), clusters, strict=True))
     subsets, verdicts = [], []
     for name, members in itertools.groupby(

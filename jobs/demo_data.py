@@ -5,12 +5,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn.datasets import make_moons
 
 
 def demo_points() -> np.ndarray:
     rng = np.random.default_rng(0)
-    moons = make_moons(100_000, noise=0.05, random_state=0)[0]
+    turns = rng.uniform(0, np.pi, 50_000)
+    arc = np.c_[np.cos(turns), np.sin(turns)]
+    moons = rng.normal(np.vstack([arc, (1, 0.5) - arc]), 0.05)
     angles = rng.uniform(0, 2 * np.pi, 70_000)
     ring = np.c_[np.cos(angles), np.sin(angles)] * rng.normal(1.2, 0.05, (len(angles), 1)) + (4.5, 0)
     return np.vstack(
