@@ -13,6 +13,7 @@ from cluster_lib.settings import Setting, declared, settings_of
 
 # A page of questions has no output columns, and is the same for both recipes.
 _NOT_FOR_ASK = {"recipe", "prediction_col", "confidence_col", "remoteness_col"}
+_FEATURES = {"features_col", "features_cols"}
 _SHOWN_AS = {"input": "INPUT", "run": "RUN", "id_col": "--id"}
 
 
@@ -32,7 +33,9 @@ def parse(arguments: Sequence[str] | None) -> Request:
     if rest:
         raise InputError(f"Unrecognized arguments: {' '.join(rest)}. See 'cluster-lib {name} --help'.")
     if flags.config:
-        given = read_job_file(flags.config, name, _names_of_keys(name)) | given
+        displaced = _FEATURES if _FEATURES & set(given) else ()
+        filed = read_job_file(flags.config, name, _names_of_keys(name))
+        given = {key: value for key, value in filed.items() if key not in displaced} | given
     if missing := [key for key in ("input", "out", *command.required) if key not in given]:
         needed = ", ".join(_SHOWN_AS.get(key, f"--{key}") for key in missing)
         raise InputError(f"These arguments are required: {needed}. See 'cluster-lib {name} --help'.")

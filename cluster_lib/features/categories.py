@@ -15,12 +15,17 @@ from scipy.special import chdtri
 from cluster_lib.errors import InputError
 from cluster_lib.features.scaling import winsorised
 from cluster_lib.kernels.compiled import Floats, Ints
+from cluster_lib.kernels.svd import leading_directions
 
 # Rarer levels count as unseen. With more than the limit, a column is an identifier or free text.
 KEPT_LEVELS, MOST_LEVELS = 100, 1000
 # A code is the CRC-32 of the trimmed, lower-case text, plus this if the text spells a number.
 NUMERAL, NUMERAL_PATTERN = 2**32, r"^[+-]?[0-9][0-9.,]*$"
-SHIFT_SHARE = 0.25
+SHIFT_SHARE, FLAG_PURITY = 0.25, 0.99
+# Variety is the chance that two rows differ, summed over the categories. This much outweighs a number.
+BULK_VARIETY = 3
+# Categories go together if one direction holds this much more than chance. Two copies of one would hold 1.
+COHESION, COHESION_ROWS = 1.05, 2000
 # A category has no say in a column unless chance would explain its levels' means this seldom.
 CHANCE = 1e-3
 # In one-hot coding, two levels lie one spread apart.
@@ -48,9 +53,23 @@ def check_is_category(name: str, codes: Floats, row_count: int) -> None:
         )
 
 
-def variety(codes: Floats) -> float:
-    """The chance that two rows differ."""
-    return 1 - float(((np.unique(codes, return_counts=True)[1] / len(codes)) ** 2).sum())
+def is_flag(cells: Floats) -> bool:
+    """Whether it is constant; or 0 or 1 (or 1 or 2), but for a stray cell."""
+    return np.ptp(cells) == 0 or any(np.isin(cells, pair).mean() >= FLAG_PURITY for pair in ((0, 1), (1, 2)))
+
+
+def are_the_bulk(rows: Floats, numeric_columns: int) -> bool:
+    """Whether these categories say more than so many numbers: by their variety, or by going together."""
+    shares = [np.unique(cells, return_counts=True)[1] / len(rows) for cells in rows.T]
+    if sum(1 - own @ own for own in shares) > BULK_VARIETY * numeric_columns:
+        return True
+    if rows.shape[1] <= max(numeric_columns, 3):
+        return False
+    rows = rows[:COHESION_ROWS]
+    hot = fit_categories(rows, range(rows.shape[1]), one_hot=True).encode(rows) / HOT
+    hot = (hot - hot.mean(axis=0)) / np.sqrt(hot.sum(axis=0))
+    by_chance = (1 + np.sqrt(hot.shape[1] / len(rows))) ** 2
+    return bool(leading_directions(hot, 1, np.random.default_rng(0))[1][0] > by_chance + COHESION)
 
 
 @dataclass(frozen=True)

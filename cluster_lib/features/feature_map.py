@@ -15,7 +15,7 @@ from cluster_lib.features.reader import Reader
 from cluster_lib.features.reduction import Reduction, SparseReader
 from cluster_lib.features.rounding import unrounded
 from cluster_lib.features.tails import tame
-from cluster_lib.kernels.compiled import Floats, Ints, vector_kernel
+from cluster_lib.kernels.compiled import Flags, Floats, Ints, vector_kernel
 
 MOST_FEATURES = 8192
 
@@ -69,11 +69,15 @@ class FeatureMap(Reader):
             rows = self.categories.encode(rows)
         return _directions(rows) if self.metric == "cosine" else rows
 
-    def encode_for_fit(self, rows: Floats) -> Floats:
-        return self.encode(self.fillings.scatter(rows) if self.imputes and self.fillings else rows)
+    def for_fit(self, rows: Floats) -> tuple[Floats, Flags | slice]:
+        """The points to learn from, and which rows they are."""
+        if not (self.imputes and self.fillings):
+            return self.encode(rows), slice(None)
+        chosen = self.fillings.teaches(rows)
+        return self.encode(self.fillings.scatter(rows[chosen])), chosen
 
     def points(self, column: pa.Array) -> Floats:
-        return self.encode_for_fit(self.decode(column)[0])
+        return self.for_fit(self.decode(column)[0])[0]
 
 
 FEATURE_TYPES = (FeatureMap, Fillings, Categories, Reduction)

@@ -35,7 +35,8 @@ def fit_features(source: Source, settings: PointSettings, one_hot: bool) -> tupl
         features = treat_columns(features, rows, sample.row_count, settings.scale, one_hot, earlier)
     if features.categories and features.categories.shifts is None:  # one-hot rows are wider than those drawn
         sample = sample.thinned(SAMPLE_BYTES // (8 * (features.width + len(features.categories.codes))))
-    return features, sample.with_rows(features.encode_for_fit(sample.rows), settings.seed)
+    points, chosen = features.for_fit(sample.rows)
+    return features, sample[chosen].with_rows(points, settings.seed)
 
 
 def _sample_as_given(source: Source, settings: PointSettings) -> tuple[FeatureMap, Sample]:

@@ -10,8 +10,8 @@ from cluster_lib.kernels.hashing import uniform_by_content
 
 # A column is coarse if each of its values is shared by this many distinct rows.
 ROWS_PER_VALUE = 10
-# A few evenly spaced values are more likely groups than a rounded scale, unless they count 1, 2, 3.
-FEWEST_COUNTS, FEWEST_STEPS = 3, 10
+# Three evenly spaced values are more likely groups than a rounded scale, unless they count 1, 2, 3.
+FEWEST_COUNTS, FEWEST_STEPS = 3, 4
 
 
 def rounding_steps(rows: Floats) -> Floats:

@@ -25,8 +25,10 @@ def is_long_tailed(cells: Floats) -> bool:
 
 
 def knee_of(cells: Floats) -> float:
+    """The more zeros there are, the higher, lest they become an island."""
     amounts = cells[cells > 0] if (cells > 0).any() else np.ones(1)
-    return float(max(np.quantile(amounts, KNEE_QUANTILE), LOWEST_KNEE_IN_MEDIANS * np.median(amounts)))
+    quantile = np.clip(2 * (cells == 0).mean(), KNEE_QUANTILE, 0.5)
+    return float(max(np.quantile(amounts, quantile), LOWEST_KNEE_IN_MEDIANS * np.median(amounts)))
 
 
 def tame(rows: Floats, knees: Floats) -> Floats:

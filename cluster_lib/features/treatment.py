@@ -5,16 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from cluster_lib.errors import InputError, listing
-from cluster_lib.features.categories import check_is_category, fit_categories, variety
+from cluster_lib.features.categories import are_the_bulk, check_is_category, fit_categories, is_flag
 from cluster_lib.features.feature_map import MOST_FEATURES, FeatureMap
 from cluster_lib.features.rounding import rounding_steps
 from cluster_lib.features.scaling import difference_in_units, standard_divisors
 from cluster_lib.features.tails import is_long_tailed, knee_of, tame
 from cluster_lib.journal import record_choice
 from cluster_lib.kernels.compiled import Flags, Floats
-
-# Categories with this much variety for each numeric column are the bulk of the table, and go one-hot.
-BULK_VARIETY = 3
 
 
 def treat_columns(
@@ -29,11 +26,10 @@ def treat_columns(
     names, coded = np.array(features.names, object), np.isin(features.names, features.coded)
     for column in np.flatnonzero(coded):
         check_is_category(names[column], rows[:, column], row_count)
-    flags = ~coded & ((rows == 0) | (rows == 1)).all(axis=0) & (scale == "auto")
-    numeric = ~coded & ~flags
-    varieties = [variety(cells) for cells in rows.T[~numeric]]
-    one_hot = any(varieties) and (
-        one_hot or sum(varieties) > BULK_VARIETY * np.ptp(rows, axis=0)[numeric].astype(bool).sum()
+    numeric = ~coded & np.array([scale != "auto" or not is_flag(cells) for cells in rows.T])
+    varying = np.ptp(rows, axis=0) > 0
+    one_hot = bool((varying & ~numeric).any()) and (
+        one_hot or are_the_bulk(rows[:, varying & ~numeric], (varying & numeric).sum())
     )
 
     if scale == "auto":

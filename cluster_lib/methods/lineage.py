@@ -11,7 +11,7 @@ from scipy.optimize import linear_sum_assignment
 
 from cluster_lib.engine.blocks import Blocks
 from cluster_lib.engine.sampling import Tally
-from cluster_lib.errors import listing
+from cluster_lib.errors import InputError, listing
 from cluster_lib.features.decoding import Fault
 from cluster_lib.journal import log
 from cluster_lib.kernels.compiled import Flags, Floats, Ints
@@ -90,14 +90,23 @@ def carry_on_ids(
     """One pass in which both models label every row, so that rare clusters are matched too."""
     rows = _Comparison(fitted, previous, as_before)
     found = columns.summarise(rows.of_block, partial(_merge, rows.most_examples))
-    overlap, sizes, examples = found or (np.zeros((len(previous.ids), 1)), np.zeros(len(fitted.ids)), [])
+    if found is None:
+        raise InputError("The input changed during the fit, and no rows are left. Save it first.")
+    (familiar, remote), sizes, examples = found
     near: Flags | bool = True
     if examples:
         clusters = np.repeat(np.arange(len(sizes)), [len(one.rows) for one in examples])
         near = previous.footprint.could_become(
             Footprint.of(sizes, np.vstack([one.rows for one in examples]), clusters)
         )
-    ids, lineage = match(Earlier.of(previous), overlap, sizes, near)
+    ids, lineage = match(Earlier.of(previous), familiar, sizes, near)
+    if len(lineage.born) == len(
+        ids
+    ):  # it is likelier that all rows have shifted than that all clusters are new
+        overlap = familiar + remote
+        ids, lineage = match(
+            Earlier.of(previous), overlap, sizes, 2 * overlap > overlap.sum(axis=1, keepdims=True)
+        )
     report_changes(lineage, len(ids), "clusters")
     return ids, lineage
 
@@ -112,6 +121,7 @@ def report_changes(lineage: Lineage, count: int, kind: str) -> None:
     log.info("Lasting ids: %s", "; ".join(parts))
 
 
+# The overlaps of familiar and of remote rows, the new sizes, and examples of each new cluster.
 _Found = tuple[np.ndarray, np.ndarray, list[Tally]]
 
 
@@ -135,15 +145,16 @@ class _Comparison:
         )
         new, old = _clusters(now, self.fitted.ids), _clusters(before, self.previous.ids)
         shape = len(self.previous.ids), len(self.fitted.ids)
-        familiar = (new >= 0) & (old >= 0) & (before.remoteness <= 1)
-        overlap = np.bincount(old[familiar] * shape[1] + new[familiar], minlength=shape[0] * shape[1])
+        both, overlaps = (new >= 0) & (old >= 0), np.zeros((2, *shape))
+        np.add.at(overlaps, ((before.remoteness[both] > 1).astype(int), old[both], new[both]), 1)
         sizes = np.bincount(new[new >= 0], minlength=shape[1])
-        return overlap.reshape(shape), sizes, self._examples(column, new[before.faults == Fault.NONE])
+        return overlaps, sizes, self._examples(column, new[before.faults == Fault.NONE])
 
     def _examples(self, column: pa.Array, clusters: Ints) -> list[Tally]:
         if not (most := self.most_examples):
             return []
-        points = self.previous.features.points(column)
+        features = self.previous.features
+        points = features.encode(features.decode(column)[0])
         return [Tally.of(points[clusters == one], 0)[:most] for one in range(len(self.fitted.ids))]
 
 

@@ -21,6 +21,7 @@ from cluster_lib.settings import Settings
 
 # Cells per block: large enough to hide Python's overhead, small enough for the processor's cache.
 BLOCK_CELLS, MOST_BLOCK_ROWS = 2**20, 2**16
+VECTOR_FIELDS = ["type", "size", "indices", "values"]
 TABLES = (pd.DataFrame, pa.Table, pa.RecordBatch)
 
 
@@ -81,7 +82,8 @@ def _table_features(table: Any, settings: Settings, fitted: Reader | None) -> Fe
     named = settings.features_col != Settings.features_col or settings.features_col in available
     if named and not settings.features_cols:
         name = find_column(settings.features_col, available)
-        if not _is_list((column := table_column(table, name)).type):
+        column = table_column(table, name)
+        if not _is_list(column.type) and not _is_vector(column.type):
             raise InputError(f"Column {name!r} must hold lists. For separate columns, set featuresCols.")
         return Features(column)
     id_name = settings.id_col and fitted is None and find_column(settings.id_col, available)
@@ -89,13 +91,23 @@ def _table_features(table: Any, settings: Settings, fitted: Reader | None) -> Fe
     names = [
         find_column(name, available) for name in settings.features_cols or (fitted and fitted.names) or others
     ]
-    columns = {name: table_column(table, name) for name in names}
+    columns = {name: _with_text_levels(table_column(table, name)) for name in names}
     coded = coded_columns({name: _kind_of(column) for name, column in columns.items()}, settings, fitted)
     cells = [codes_of(columns[name]) if name in coded else numbers_in(columns[name]) for name in names]
     unnamed = isinstance(table, pd.DataFrame) and isinstance(table.columns, pd.RangeIndex) and not coded
     return Features(
         _lists(np.array(cells).reshape(len(names), len(table)).T), () if unnamed else tuple(names), coded
     )
+
+
+def _with_text_levels(column: pa.Array) -> pa.Array:
+    """A declared category may have numbers or intervals for levels."""
+    if not pa.types.is_dictionary(column.type) or _kind_of(column.dictionary) not in (
+        Kind.NUMBER,
+        Kind.OTHER,
+    ):
+        return column
+    return pa.array([f"level {level}" for level in column.dictionary.to_pylist()]).take(column.indices)
 
 
 def numbers_in(column: pa.Array) -> Floats:
@@ -140,6 +152,10 @@ def _is_list(kind: pa.DataType) -> bool:
     return is_list and holds_numbers(kind.value_type)
 
 
+def _is_vector(kind: pa.DataType) -> bool:
+    return pa.types.is_struct(kind) and [field.name for field in kind] == VECTOR_FIELDS
+
+
 def _lists(matrix: np.ndarray) -> pa.Array:
     if matrix.size == 0:
         raise InputError("There are no rows to cluster." if not len(matrix) else "The rows have no features.")
@@ -163,7 +179,7 @@ def vectors_of(kind: int, width: int, starts: Ints, indices: Ints, values: np.nd
     rows, offsets = len(starts) - 1, pa.array(starts, pa.int64())
     lists = [pa.LargeListArray.from_arrays(offsets, cells) for cells in (indices, values)]
     fields = [np.full(rows, kind, np.int8), np.full(rows, width, np.int32), *lists]
-    return pa.StructArray.from_arrays(fields, ["type", "size", "indices", "values"])
+    return pa.StructArray.from_arrays(fields, VECTOR_FIELDS)
 
 
 def _spans(features: pa.Array) -> list[slice]:

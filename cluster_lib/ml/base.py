@@ -177,6 +177,8 @@ class Clustering(Estimator[FittedModel], SavedStage):
             return self._with_lasting_ids(fitted, previous, source)
 
     def _with_lasting_ids(self, fitted: Any, previous: Any, source: Source) -> Any:
+        if previous.features.fillings:
+            previous = replace(previous, features=replace(previous.features, imputes=fitted.features.imputes))
         ids, lineage = carry_on_ids(fitted, previous, source.columns)
         return replace(fitted, ids=ids, lineage=lineage)
 

@@ -133,7 +133,10 @@ def _collected(frame: DataFrame) -> pa.Table:
     def portable(field: Any) -> Column:
         column = F.col(quoted(field.name))
         if isinstance(field.dataType, VectorUDT):
-            return F.unwrap_udt(column)
+            # Arrow refuses a null vector whose fields are declared not to be null.
+            return F.unwrap_udt(column).cast(
+                "struct<type:byte,size:int,indices:array<int>,values:array<double>>"
+            )
         return (
             column.cast("double")
             if field.dataType.typeName() == "decimal" and field.dataType.scale

@@ -21,7 +21,7 @@ def profile_of(examples: Examples) -> pd.DataFrame:
     """A contrast is the chance that a cluster's row is higher than an outsider, less the reverse."""
     ids = np.unique(examples.clusters[examples.clusters >= 0])
     members = (examples.clusters == ids[:, None]) * examples.weights
-    parts = [traits for name in examples.columns for traits in _of_column(examples.columns[name], members)]
+    parts = [traits for _, cells in examples.columns.items() for traits in _of_column(cells, members)]
     names = examples.cells.names
     if (
         not len(names)
@@ -41,12 +41,13 @@ def profile_of(examples: Examples) -> pd.DataFrame:
 
 def _of_column(cells: pd.Series, members: Floats) -> Iterator[pd.DataFrame]:
     """Tables with a line for each cluster."""
-    if pd.api.types.is_numeric_dtype(cells) and not pd.api.types.is_bool_dtype(cells):
+    kind = pd.api.types.infer_dtype(cells)
+    if kind in ("floating", "integer", "mixed-integer-float", "decimal"):
         values = cells.to_numpy(float, na_value=np.nan)
         if len(np.setdiff1d(values[np.isfinite(values)], [0, 1])):
             yield _of_numbers(values, members).assign(column=cells.name, statistic="median")
             return
-    elif pd.api.types.infer_dtype(cells) not in ("string", "boolean", "categorical"):
+    elif kind not in ("string", "boolean", "categorical"):
         return
     levels = cells.astype("string").str.strip().str.removesuffix(".0").fillna("")
     if (folded_levels := levels.str.lower()).nunique() <= min(KEPT_LEVELS + 1, max(len(cells) / 2, 4)):

@@ -8,6 +8,7 @@ from cluster_lib.errors import InputError
 from cluster_lib.features.feature_map import FEATURE_TYPES
 from cluster_lib.features.source import Source
 from cluster_lib.methods.labels import ids_by_falling_size
+from cluster_lib.methods.lineage import Earlier, match
 from cluster_lib.methods.points import PointModel, fit_points
 from cluster_lib.methods.tree.fit import fit_tree
 from cluster_lib.methods.tree.hierarchy import Hierarchy, clusters_of_pieces
@@ -29,13 +30,18 @@ class TreeClusteringModel(ClusteringModel, settings=TreeSettings):
         return len(self.fitted.clusters.hierarchy.leaf_sizes)
 
     def withK(self, k: int) -> "TreeClusteringModel":
-        """This hierarchy cut into k clusters, without touching the data. Levels nest. Ids go by size."""
+        """This hierarchy cut into k clusters, without touching the data. Levels nest."""
         model = self.copy({self.getParam("k"): k})
         if k is None or k > self.maxK:
             raise InputError(f"This hierarchy goes down to {self.maxK} clusters, not {k}. Fit with that k.")
         if k != self.numClusters:
             tree = replace(self.fitted.clusters, k=int(k))
-            model.fitted = PointModel(self.fitted.features, tree, ids_by_falling_size(tree.sizes))
+            ids, lineage = ids_by_falling_size(tree.sizes), None
+            if self.fitted.lineage:
+                ids, lineage = match(
+                    Earlier.of(self.fitted), self.fitted.clusters.overlap_with(tree), tree.sizes
+                )
+            model.fitted = PointModel(self.fitted.features, tree, ids, lineage=lineage)
         return model
 
     @property

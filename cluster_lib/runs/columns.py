@@ -166,6 +166,8 @@ def _counts_rows(frame: DataFrame, name: str) -> bool:
 
 
 def check_ids(frame: DataFrame, id_col: str) -> None:
+    if not isinstance(kind := frame.schema[id_col].dataType, AtomicType):
+        raise InputError(f"An id must be one plain value, but column {id_col!r} holds {kind.simpleString()}.")
     ids = F.col(quoted(id_col))
     counts = frame.groupBy(ids.alias("id")).count()
     if odd := counts.where((F.col("count") > 1) | F.col("id").isNull()).orderBy("id").head():

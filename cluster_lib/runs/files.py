@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,7 +21,7 @@ _RENAMING_SCHEMES = ("file", "hdfs", "viewfs", "webhdfs", "swebhdfs")
 
 def without_credentials(location: str) -> str:
     without_query = re.sub(r"\?\w[\w-]*=.*", "", location) if "://" in location else location
-    return re.sub(r"//[^/@]*:[^@]*@", "//", without_query)
+    return re.sub(r"//[^/@:]*:(?!\d+/)[^@]*@", "//", without_query)
 
 
 def absolute(spark: SparkSession, location: str) -> str:
@@ -49,7 +50,7 @@ class HadoopPath:
         self._hadoop = spark._jvm.org.apache.hadoop  # type: ignore[union-attr]
         self._conf = spark._jsparkSession.sessionState().newHadoopConf()
         try:
-            path = self._hadoop.fs.Path(location)
+            path = self._hadoop.fs.Path(os.path.expanduser(location))  # noqa: PTH111 (it may be a URI)
             self._fs = path.getFileSystem(self._conf)
         except (Py4JJavaError, PySparkException) as error:
             raise InputError(
@@ -98,7 +99,9 @@ class HadoopPath:
         """Whether some folder below is not a partition, such as day=1. Spark does not look into those."""
         statuses = [status for status in self._fs.listStatus(self._path) if status.isDirectory()]
         folders = [folder for folder in self._sorted(statuses) if not folder.is_hidden]
-        return any("=" not in folder.name or folder.has_plain_subfolders() for folder in folders)
+        return any(
+            one.has_plain_subfolders() if "=" in one.name else any(one.data_files()) for one in folders
+        )
 
     def other(self, location: str) -> HadoopPath:
         return HadoopPath(self._spark, location)

@@ -1,5 +1,6 @@
 """The jobs that publish a run: a fit, and `assign`."""
 
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -23,7 +24,7 @@ from cluster_lib.runs.labelling import (
     opened_input,
     write_labels,
 )
-from cluster_lib.runs.publishing import publishing
+from cluster_lib.runs.publishing import check_apart, publishing
 from cluster_lib.runs.record import Record, write_record
 from cluster_lib.runs.report.page import report_page
 from cluster_lib.runs.saved_run import open_run, save_model
@@ -35,7 +36,7 @@ JOB_STAGES = 5
 def fit_job(spark: SparkSession, request: Request, journal: Journal) -> Record:
     record = _described(spark, request)
     estimator, settings = getattr(cluster_lib, METHODS[request.command].estimator)(), request.settings
-    with publishing(HadoopPath(spark, request.out), request.job.overwrite) as run:
+    with _publishing(spark, request) as run:
         placements = read_groupings(spark, request.groupings, request.job)
         if request.groupings:
             estimator.setGroupings(placements)
@@ -66,7 +67,7 @@ def assign_job(spark: SparkSession, request: Request, journal: Journal) -> Recor
     fit, model = open_run(HadoopPath(spark, str(request.run)))
     model.setParams(**{name: value for name, value in as_params(request.settings).items() if value})
     with (
-        publishing(HadoopPath(spark, request.out), request.job.overwrite) as run,
+        _publishing(spark, request) as run,
         opened_input(spark, request, model._settings(), model.fitted.features) as given,
     ):
         model.setParams(idCol=given.settings.id_col, featuresCol=given.settings.features_col)
@@ -80,6 +81,12 @@ def assign_job(spark: SparkSession, request: Request, journal: Journal) -> Recor
         record |= {**counts, "drift": measure_drift(fit, counts), "seconds": journal.seconds}
         _finish(run, record, request, model, given, [])
     return record
+
+
+def _publishing(spark: SparkSession, request: Request) -> AbstractContextManager[HadoopPath]:
+    out, inputs = HadoopPath(spark, request.out), [request.source, *request.groupings, request.run]
+    check_apart(out, (HadoopPath(spark, one) for one in inputs if one))
+    return publishing(out, request.job.overwrite)
 
 
 def _previous_model(spark: SparkSession, request: Request) -> ClusteringModel | None:

@@ -25,7 +25,7 @@ from cluster_lib.runs.columns import Table, check_ids, choose_features, choose_t
 from cluster_lib.runs.commands import Request
 from cluster_lib.runs.files import HadoopPath
 from cluster_lib.runs.publishing import check_apart
-from cluster_lib.runs.reading import input_paths, read_input
+from cluster_lib.runs.reading import folders_of, read_input
 from cluster_lib.runs.record import Record
 from cluster_lib.runs.report.page import LISTED_ROWS
 from cluster_lib.settings import Settings
@@ -57,8 +57,7 @@ def opened_input(
     """Columns are read as `fitted` read them, if it is given."""
     with stage("read input"):
         frame = read_input(spark, request.source, request.job)
-        others = [HadoopPath(spark, one) for one in [*request.groupings, *filter(None, [request.run])]]
-        check_apart(HadoopPath(spark, request.out), [*input_paths(frame, request.source), *others])
+        check_apart(HadoopPath(spark, request.out), folders_of(frame))
         if getattr(settings, "row_col", None):
             table = choose_triples(frame, settings, request.job.decimal)
         else:
@@ -122,6 +121,8 @@ def count_unusable_rows(model: ClusteringModel, frame: DataFrame) -> UnusableRow
     counts = source.columns.summarise(
         lambda column: count_faults(reader.decode(column)[1]), lambda parts: np.sum(parts, axis=0)
     )
+    if not np.asarray(counts)[1:].any():
+        return UnusableRowsError("No row has a value in any column that the model knows.")
     return unusable_rows_error(np.asarray(counts), reader, source)
 
 

@@ -20,7 +20,7 @@ from cluster_lib.runs.record import RECORD, is_record
 _OWNED = "_draft"
 # In an object store, this marks a folder as ours while the parts of a run are copied in.
 _UNFINISHED = "_unfinished"
-_SPARK_FILE = r"(part-[^/]*|_SUCCESS|_committed_\w+|_started_\w+)"
+_SPARK_FILE = r"(part-\d{5,}(-[^/]+|\.parquet)?|_SUCCESS|_committed_\w+|_started_\w+)"
 _OUR_FILE = re.compile(
     rf"{RECORD}|report\.html|{_UNFINISHED}|(labels|columns|model/data|model/metadata)/{_SPARK_FILE}"
 )

@@ -35,15 +35,14 @@ def read_input(spark: SparkSession, location: str, job: JobSettings) -> DataFram
         raise InputError(f"Cannot read the input: {java_cause(error)}") from error
 
 
-def input_paths(frame: DataFrame, location: str) -> list[HadoopPath]:
-    """What no output may overlap: the location, and a file from each folder that really holds some."""
+def folders_of(frame: DataFrame) -> list[HadoopPath]:
+    """A file from each folder that really holds some of its rows, whatever links or patterns led there."""
     files = (
         f"file:{Path(unquote(urlsplit(uri).path)).resolve()}" if uri.startswith("file:") else unquote(uri)
         for uri in frame.inputFiles()
     )
     one_per_folder = {file.rpartition("/")[0]: file for file in files}
-    path = HadoopPath(frame.sparkSession, location)
-    return [path, *map(path.other, one_per_folder.values())]
+    return [HadoopPath(frame.sparkSession, file) for file in one_per_folder.values()]
 
 
 def _read_table(spark: SparkSession, name: str, path: HadoopPath) -> DataFrame:

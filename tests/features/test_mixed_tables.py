@@ -144,3 +144,40 @@ RNG = np.random.default_rng(0)
 )
 def test_which_tails_are_long(cells, expected):
     assert is_long_tailed(cells) is expected
+
+
+@pytest.mark.parametrize("method", POINT_METHODS)
+def test_gaps_make_no_cluster_of_their_own(method):
+    table, _ = blob_table(300)
+    table = table.mask(np.random.default_rng(0).random(table.shape) < 0.03)
+    assert method(handleInvalid="impute").fit(table).numClusters == 3
+
+
+def test_a_segment_that_always_lacks_a_column_is_found():
+    points, truth = blobs([[0, 0], [20, 10], [40, 20], [60, 0]], [300, 300, 300, 150])
+    points[truth == 3, 1] = np.nan
+    assert_same_partition(labels_of(EnsembleClustering(k=4, handleInvalid="impute"), points), truth)
+
+
+def test_flags_that_go_together_outweigh_a_number():
+    rng, truth = np.random.default_rng(0), np.repeat([0, 1, 2], 200)
+    flags = (truth[:, None] == np.arange(6) % 3) ^ (rng.random((600, 6)) < 0.03)
+    table = pd.DataFrame(flags.astype(int)).add_prefix("f").assign(noise=rng.normal(size=600))
+    assert_same_partition(labels_of(TreeClustering(k=3), table), truth, 0.9)
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        lambda rng: {"sex": rng.integers(1, 3, 600)},
+        lambda rng: {"flag": np.r_[9, rng.integers(2, size=599)]},
+        lambda rng: {"size": 2 * rng.integers(1, 6, 600)},
+        lambda rng: {"band": pd.cut(rng.random(600), 3), "grade": pd.Categorical(rng.integers(3, size=600))},
+        lambda rng: pd.get_dummies(rng.integers(6, size=600), prefix="is", dtype=int).to_dict("series"),
+    ],
+    ids=["1 and 2", "a stray cell", "even steps", "declared categories", "dummies"],
+)
+def test_meaningless_coarse_columns_split_no_cluster(extra):
+    table, truth = blob_table()
+    table = (table * [1000, 1]).assign(**extra(np.random.default_rng(0)))
+    assert_same_partition(labels_of(EnsembleClustering(), table), truth)

@@ -128,3 +128,28 @@ def test_a_previous_model_that_does_not_fit_is_refused():
         TreeClustering(previous=first).fit(np.eye(3))
     with pytest.raises(InputError, match="must be of type EnsembleClusteringModel"):
         EnsembleClustering(previous=first)
+
+
+def test_ids_last_when_all_rows_shift_or_gaps_appear():
+    points, _ = blobs(9 * np.eye(60)[:3], [300, 200, 100])
+    table = pd.DataFrame(points).add_prefix("x")
+    first = EnsembleClustering(k=3).fit(table.assign(year=2025))
+    assert EnsembleClustering(k=3, previous=first).fit(table.assign(year=2045)).changes == NO_CHANGES
+    gappy = table.mask(np.random.default_rng(0).random(table.shape) < 0.03).assign(year=2025)
+    assert EnsembleClustering(k=3, previous=first, handleInvalid="impute").fit(gappy).changes == NO_CHANGES
+
+
+def test_columns_that_have_gone_do_not_count_as_zeros():
+    keys = {"k": 3, "rowCol": "user", "columnCol": "item", "valueCol": "stars", "absent": "zero"}
+    users, items = {0: 30, 1: 20, 2: 10}, {0: range(8), 1: range(8), 2: range(8)}
+    first = CoClustering(**keys).fit(ratings(users, items, 0))
+    assert (
+        CoClustering(previous=first, **keys).fit(ratings(users, items | {1: range(2, 10)}, 1)).changes
+        == NO_CHANGES
+    )
+
+
+def test_another_cut_of_the_hierarchy_reuses_no_id():
+    first, _ = fit(TreeClustering, [[90, 90], [0, 0], [9, 0]], [90, 60, 30])
+    second, ids = fit(TreeClustering, [[0, 0], [9, 0], [-70, 0]], [60, 30, 40], first, seed=1)
+    assert ids == [1, 2, 3] and second.withK(2).clusterIds == [1, 3]

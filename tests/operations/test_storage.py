@@ -13,7 +13,7 @@ def test_a_store_that_cannot_rename(spark, points, tmp_path, capsys):
     spark.conf.set("fs.viewfs.mounttable.bucket.link./data", tmp_path.as_uri())
     shutil.copytree(points[0], tmp_path / "points")
     (tmp_path / "run/labels").mkdir(parents=True)
-    for leftover in ("_unfinished", "labels/part-of-a-killed-job"):
+    for leftover in ("_unfinished", "labels/part-00000-of-a-killed-job"):
         (tmp_path / "run" / leftover).touch()
     fit = ["ensemble", "store://bucket/data/points", *FLAGS, "store://bucket/data/run"]
     assert main(fit) == 0

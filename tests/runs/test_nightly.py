@@ -6,6 +6,7 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+from pyspark.ml.linalg import Vectors
 
 from cluster_lib import InputError
 from cluster_lib.cli.arguments import parse
@@ -117,3 +118,13 @@ def test_markup_stays_text_and_rows_can_be_left_out(desk):
         assert "<script" not in page and "&lt;script&gt;" in page and "1 unusable" in page
         assert ("secret5<td>" in page, "secret" in page, "holds some rows" in page) == (report == "full",) * 3
     assert json.dumps(desk.record("full")).count("secret") == 0
+
+
+@pytest.mark.parametrize("method", ["ensemble", "cocluster"])
+def test_a_report_on_spark_vectors_with_a_null_among_them(spark, desk, method):
+    vectors = [Vectors.sparse(2000, {row % 2 * 10 + row % 5: 1, row % 2 * 10 + 9: 2}) for row in range(40)]
+    frame = spark.createDataFrame(list(enumerate([*vectors, None])), ["id", "words"])
+    frame.write.parquet(str(desk.folder / "vectors"))
+    desk.run(f"{method} @vectors --id id --k 2 --handle-invalid keep --out @run")
+    page = (desk.folder / "run/report.html").read_text()
+    assert "<b>[19]</b> ↑ 2" in page and "null features" in page

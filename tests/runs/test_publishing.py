@@ -42,15 +42,16 @@ def test_what_a_kill_between_the_renames_leaves_is_restored_and_cleared(desk, ru
 @pytest.mark.parametrize(
     ("source", "out", "message"),
     [
-        ("@points.parquet", "@points.parquet", "already exists"),
-        ("@points.parquet", "@", "which no run wrote"),
+        ("@points.parquet", "@points.parquet", "is, or holds, the input"),
+        ("@points.parquet", "@", "is, or holds, the input"),
+        ("@points.parquet", "@linked_files", "which no run wrote"),
         ("@points.parquet", "@other", "holds run.json, which no run wrote"),
-        ("@points.parquet", "@annotated", "holds labels/notes.txt"),
+        ("@points.parquet", "@annotated", "holds labels/part-notes.txt"),
         ("@run/labels", "@run", "holds, the input"),
         ("@link/labels", "file://@other/../run/", "holds, the input"),
         ("'@r?n/labels/*'", "@link", "holds, the input"),
         ("@linked_files", "@run", "holds, the input"),
-        ("@run/labels", "@run/labels/inner", "lies within the input"),
+        ("@run/labels", "@run/labels/new/inner", "lies within the input"),
     ],
 )
 def test_what_is_not_ours_to_replace_is_refused(desk, run, source, out, message):
@@ -58,12 +59,12 @@ def test_what_is_not_ours_to_replace_is_refused(desk, run, source, out, message)
     (folder / "link").symlink_to(run)
     (folder / "other").mkdir()
     (folder / "other/run.json").write_text("{}")
-    (shutil.copytree(run, folder / "annotated") / "labels/notes.txt").write_text("mine")
+    (shutil.copytree(run, folder / "annotated") / "labels/part-notes.txt").write_text("mine")
     (folder / "linked_files").mkdir()
     (folder / "linked_files/a.parquet").symlink_to(next(run.glob("labels/part-*")))
     before = desk.files()
     assert message in desk.refusal(f"ensemble {source} --out {out} --overwrite")
-    assert desk.files() == before
+    assert desk.files() == before and not (run / "labels/new").exists()
 
 
 def test_of_two_jobs_on_one_out_only_one_publishes(spark, tmp_path):
@@ -81,6 +82,7 @@ def test_of_two_jobs_on_one_out_only_one_publishes(spark, tmp_path):
     [
         ("s3a://KEY:se/cr+et@bucket/a", "s3a://bucket/a"),
         ("wasbs://box@account/a?sv=1&sig=secret", "wasbs://box@account/a"),
+        ("hdfs://node:8020/user/ann@home/a", "hdfs://node:8020/user/ann@home/a"),
         ("/data/day?=1", "/data/day?=1"),
     ],
 )

@@ -14,13 +14,23 @@ from cluster_lib.methods.cocluster.model import Coclustering
 from cluster_lib.methods.labels import UNUSABLE
 from cluster_lib.methods.lineage import Earlier, Lineage, carry_on_ids, match, report_changes
 
+GONE_WEIGHT = 1e-13
+
 
 def with_lasting_ids(fitted: Coclustering, previous: Coclustering, columns: Blocks[pa.Array]) -> Coclustering:
     places = _places_before(fitted, previous)
     as_before = (
         partial(_renumbered, places, previous.features.width) if fitted.column_keys is not None else None
     )
-    bare, bare_previous = (replace(one, column_keys=None) for one in (fitted, previous))  # tasks need no keys
+    # A column that has gone must not count as zeros. Tasks need no keys.
+    side, remains = previous.rows.side, np.isin(np.arange(previous.features.width), places)[:, None]
+    labeller = replace(
+        previous.rows, side=replace(side, weights=np.where(remains, side.weights, GONE_WEIGHT))
+    )
+    bare, bare_previous = (
+        replace(fitted, column_keys=None),
+        replace(previous, rows=labeller, column_keys=None),
+    )
     ids, lineage = carry_on_ids(bare, bare_previous, columns, as_before)
     column_ids, column_lineage = _match_columns(fitted, previous, places)
     rows_in_order = fitted.ids[np.argsort(ids)]

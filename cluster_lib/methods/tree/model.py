@@ -23,6 +23,15 @@ class Tree:
     def sizes(self) -> Floats:
         return self.hierarchy.sizes(self.k)
 
+    def overlap_with(self, other: "Tree") -> Floats:
+        """The rows in each cluster of this cut and of another cut of the same hierarchy."""
+        overlap, (parents, sizes) = (
+            np.zeros((self.k, other.k)),
+            (self.hierarchy.parents, self.hierarchy.leaf_sizes),
+        )
+        np.add.at(overlap, (clusters_of_pieces(parents, self.k), clusters_of_pieces(parents, other.k)), sizes)
+        return overlap
+
     def assign(self, points: Floats) -> tuple[Ints, Floats, Floats]:
         search, stored_clusters, stored_confidence = self._lookup
         places, squared_distances = search.nearest(points, 1)

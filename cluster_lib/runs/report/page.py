@@ -21,7 +21,7 @@ from cluster_lib.runs.templates import render
 
 # These keep the page under 2 MB. Clusters past the largest get no traits, and no typical rows.
 MOST_DESCRIBED, TRAITS, TYPICAL_ROWS, MOST_COLUMNS, LONGEST_TEXT, LISTED_ROWS = 150, 5, 3, 10, 80, 10
-LEAST_CONTRAST = 0.1
+LEAST_CONTRAST, FEWEST_UNNAMED = 0.1, 10
 
 
 def report_page(
@@ -40,6 +40,10 @@ def report_page(
     described = sorted(record["clusters"], key=lambda one: -one["rows"])[:MOST_DESCRIBED]
     described.sort(key=lambda one: one["id"])
     traits = profile_of(examples).query(f"abs(contrast) >= {LEAST_CONTRAST}").groupby("cluster").head(TRAITS)
+    if not with_rows:  # the traits of a few rows are those rows
+        few = [one["id"] for one in described if one["rows"] < FEWEST_UNNAMED]
+        rare = (traits.statistic == "share") & (traits.overall * record["rows"] < FEWEST_UNNAMED)
+        traits = traits[~traits.cluster.isin(few) & ~rare]
     typical = [usable[row] for one in described for row in _most_central(points, clusters == one["id"])]
     aside = np.flatnonzero(examples.clusters == UNUSABLE)[:LISTED_ROWS]
     own = _own_pictures(record["method"], model, examples, placements)
