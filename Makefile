@@ -51,7 +51,7 @@ spark-4.0-test: $(VENV)/operations
 	grep -v pyspark constraints.txt | $(RUN) uv pip install --quiet --python $(VENV)-4.0 -c - -e '.[test]' 'pyspark==4.0.*'
 	$(RUN) env PYSPARK_PYTHON=$(CURDIR)/$(VENV)-4.0/bin/python $(VENV)-4.0/bin/pytest $(ESTIMATOR_TESTS) tests/runs/test_nightly.py $(ARGS)
 
-# The page of `cluster-lib ask`, in headless Chromium.
+# The report and the page of `cluster-lib ask`, in headless Chromium.
 browser-test: $(VENV)/ready
 	command -v chromedriver >/dev/null || (apt-get update -qq && apt-get install -y -qq chromium chromium-driver)
 	$(RUN) pytest tests/browser $(ARGS)

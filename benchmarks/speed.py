@@ -1,21 +1,23 @@
 """Speed and scale on generated data: python -m benchmarks.speed [part ...]. Run it on a quiet machine."""
 
 import argparse
+import json
+import sys
 import tempfile
 import warnings
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from pyspark.ml.clustering import KMeans
 from sklearn.metrics import adjusted_rand_score
 
-from benchmarks import cocluster_speed, table_speed, tree_speed, workers
+from benchmarks import cocluster_speed, spread, table_speed, tree_speed, workers
 from benchmarks.generated import gaussians, random_groupings, with_far_group, with_outliers, write_points
 from benchmarks.jobs import (
     HEADINGS,
     ROWS,
-    SEPARATE_EXECUTORS,
     WARM_UP_ROWS,
     K,
     beside_fastest_peer,
@@ -75,18 +77,28 @@ def guided_against_kmeans(scratch: Path) -> None:
     )
 
 
-def command_line(scratch: Path) -> None:
-    def rows() -> Rows:
-        for count in (1000, ROWS // 10, ROWS):
-            source = write_points(gaussians(count, 32)[0], scratch / f"{count}")
-            arguments = ["ensemble", source, "--k", str(K), "--id", "id", "--out"]
-            local = cold_command([*arguments, f"{source}-local"])
-            apart = cold_command([*arguments, f"{source}-apart"], SEPARATE_EXECUTORS)
-            times = [f"{local.seconds:.0f}", f"{apart.seconds:.0f}"]
-            yield [f"{count:,} x 32", *times, apart.driver_python_mb, apart.driver_jvm_mb]
+def ten_times_the_rows(scratch: Path) -> None:
+    points, truth = gaussians(ROWS, 32)
+    sources = [write_points(points[:count], scratch / f"{count}") for count in (ROWS // 10, ROWS)]
+    answers = pd.DataFrame(random_groupings(truth[: ROWS // 10], 30, 0), columns=["subset", "group", "id"])
+    answers.to_parquet(scratch / "answers.parquet")
+    del points
 
-    headings = ["Input", "Local, s", "Two executors, s", "Driver's Python, MB", "Driver's JVM, MB"]
-    print_table("The ensemble by the command line from cold, and the driver's peak memory", headings, rows())
+    def rows() -> Rows:
+        for method in ("ensemble", "guided", "tree", "cocluster"):
+            flags = ["--k", str(K), "--id", "id", "--out", str(run := scratch / method), "--overwrite"]
+            flags += ["--groupings", str(scratch / "answers.parquet")] * (method == "guided")
+            few, many = (cold_command([method, source, *flags]) for source in sources)
+            stages = json.loads((run / "run.json").read_text())["seconds"]
+            report = (
+                f"{stages['report'] / many.seconds:.0%}, {(run / 'report.html').stat().st_size // 1000} kB"
+            )
+            memory = f"{few.driver_python_mb} and {many.driver_python_mb}"
+            yield [method, f"{few.seconds:.0f}", f"{many.seconds:.0f}", memory, report]
+            print(stages, file=sys.stderr)
+
+    headings = ["Method", "400k rows, s", "4M rows, s", "Driver's Python, MB", "The report of 4M"]
+    print_table("32 features by the command line from cold", headings, rows())
 
 
 def rare_groups(scratch: Path) -> None:
@@ -115,7 +127,10 @@ PARTS: dict[str, Callable[[Path], None]] = {
     "cocluster-spark": cocluster_speed.against_mllib,
     "cocluster-scale": cocluster_speed.from_triples,
     "guided": guided_against_kmeans,
-    "command": command_line,
+    "command": ten_times_the_rows,
+    "cold": spread.small_and_cold,
+    "arrays": spread.in_memory,
+    "frames": spread.awkward_frames,
     "rare": rare_groups,
     "customers": table_speed.mixed_table,
     "workers": workers.one_against_two,

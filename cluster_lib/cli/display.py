@@ -21,7 +21,7 @@ def showing_progress(stage_count: int) -> Iterator[Journal]:
     console = Console(stderr=True, markup=False, highlight=False)
     columns = SpinnerColumn(), TextColumn("{task.description:<24}"), BarColumn(), TimeElapsedColumn()
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
-        bar = progress.add_task("start Spark", total=stage_count + 1)
+        bar = progress.add_task("start", total=stage_count + 1)
 
         def on_stage(name: str) -> None:
             progress.update(bar, description=name, advance=1)

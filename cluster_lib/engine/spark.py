@@ -26,7 +26,7 @@ Keyed = Iterable[tuple[int, Any]]
 # The driver receives at most this many summaries, however many partitions there are.
 MERGE_GROUPS = 16
 # Keys per task after a regroup: enough to hide the start-up cost of a Python task.
-KEYS_PER_TASK = 16
+KEYS_PER_TASK = 4
 SUM_RANGE = 2**17
 PACKED_BATCH_BYTES = 4 * 2**20
 _PACKED = pa.schema([("key", pa.int64()), ("payload", pa.binary())])

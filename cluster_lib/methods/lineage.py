@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from scipy.optimize import linear_sum_assignment
 
 from cluster_lib.engine.blocks import Blocks
 from cluster_lib.engine.sampling import Tally
@@ -64,6 +63,8 @@ def match(
     earlier: Earlier, overlap: Floats, sizes: Floats, near: Flags | bool = True
 ) -> tuple[Ints, Lineage]:
     """Ids for new clusters of these sizes. `overlap` counts members by earlier and new cluster."""
+    from scipy.optimize import linear_sum_assignment  # slow to import, and few fits get here
+
     claims = np.where((overlap >= LEAST_SHARE * sizes) & near, overlap, 0)
     olds, news = linear_sum_assignment(claims, maximize=True)
     survives = claims[olds, news] > 0

@@ -16,12 +16,11 @@ from cluster_lib.runs.commands import METHODS, Request
 from cluster_lib.runs.drift import measure_drift
 from cluster_lib.runs.files import HadoopPath, absolute
 from cluster_lib.runs.groupings import read_groupings
+from cluster_lib.runs.job_input import Input, opened_input
 from cluster_lib.runs.labelling import (
-    Input,
     count_unusable_rows,
     examples_of_run,
     noisiest_rows,
-    opened_input,
     write_labels,
 )
 from cluster_lib.runs.publishing import check_apart, publishing

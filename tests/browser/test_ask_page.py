@@ -1,40 +1,15 @@
 """The whole loop in headless Chromium: ask, sort, download, fit."""
 
 import json
-import shutil
-from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
-from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.wait import WebDriverWait
 
 from cluster_lib.cli.main import main
+from tests.browser.chromium import MARKUP, browser_at, find
 from tests.helpers import assert_same_partition, blobs
-
-MARKUP = '</script><img src="missing.png" onerror="document.title=1"><b>bold</b> '
-
-
-@contextmanager
-def browser_at(page, downloads):
-    options = webdriver.ChromeOptions()
-    for argument in (
-        "--headless=new",
-        "--no-sandbox",
-        "--disable-background-networking",
-        "--window-size=1280,900",
-    ):
-        options.add_argument(argument)
-    options.add_experimental_option("prefs", {"download.default_directory": str(downloads)})
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
-    with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as browser:
-        browser.get(page.as_uri())
-        yield browser
-
-
-def find(browser, selector):
-    return browser.find_elements("css selector", selector)
 
 
 def press(browser, *keys):

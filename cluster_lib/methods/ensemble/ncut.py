@@ -19,6 +19,8 @@ BACKGROUND = 1e-6
 NEGLIGIBLE_GAIN = 1e-6
 # From this size up, inverse iteration on a few vectors beats a full eigendecomposition.
 LARGE_PART, SUBSPACE, INVERSE_ITERATIONS = 60, 8, 6
+# Peeling a larger part cluster by cluster would cost its size cubed each time, so each side gets this share.
+HUGE_PART, BALANCE = 800, 0.25
 
 
 class Split(NamedTuple):
@@ -42,7 +44,11 @@ def split_best_first(
     """Keep bisecting the part with the cheapest cut. Returns the groups and the Ncut of each split."""
 
     def best_split(atoms: Ints) -> Split:
-        ncut, left, right = bisect(graph[atoms][:, atoms], masses[atoms], floor, eigenvectors)
+        part, own = graph[np.ix_(atoms, atoms)], masses[atoms]
+        balanced = max(floor, BALANCE * own.sum()) if len(atoms) > HUGE_PART else floor
+        ncut, left, right = bisect(part, own, balanced, eigenvectors)
+        if ncut == np.inf and balanced > floor:
+            ncut, left, right = bisect(part, own, floor, eigenvectors)
         return Split(ncut, atoms[left], atoms[right])
 
     groups = np.zeros(len(graph), np.int64)
