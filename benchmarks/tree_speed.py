@@ -40,12 +40,8 @@ def against_bisecting(scratch: Path) -> None:
             points, truth = gaussians(ROWS, width)
             source = write_points(points, scratch / f"{width}")
             ours = {"tree": timed_job(spark, source, truth, by_estimator(TreeClustering(k=K)))}
-            peers = {
-                f"MLlib BisectingKMeans{', cached' * cache}": timed_job(
-                    spark, source, truth, by_mllib(BisectingKMeans(k=K, seed=0), cache)
-                )
-                for cache in (False, True)
-            }
+            peer = by_mllib(BisectingKMeans(k=K, seed=0), cache=False)  # caching its input makes it slower
+            peers = {"MLlib BisectingKMeans": timed_job(spark, source, truth, peer)}
             yield from beside_fastest_peer(f"{ROWS:,} x {width}", ours, peers)
 
     with warm_session() as spark:

@@ -39,7 +39,15 @@ class Triples:
             raise InputError(
                 f"The limit is {MOST_COLUMNS:,} distinct columns. Drop the rarest, or swap the sides."
             )
-        return keys.sort().cast(pa.int64() if pa.types.is_integer(keys.type) else pa.string())
+        if pa.types.is_integer(keys.type):
+            return keys.sort().cast(pa.int64())
+        keys = keys.sort().cast(pa.string())
+        # Whole numbers that a CSV file gives as text take the order of numbers, and so get the same labels.
+        return (
+            keys.take(pc.sort_indices(pc.utf8_length(keys)))
+            if pc.all(pc.ascii_is_decimal(keys)).as_py()
+            else keys
+        )
 
     def frame_rows(self, frame: DataFrame, keys: pa.Array) -> DataFrame:
         """A row for each row key: `id`, `features`, and how many of its columns are not among the keys."""

@@ -16,6 +16,9 @@ _ID_NAME = re.compile(
     r"|^__index_level_\d+__$|^(?i:(user|customer|account|item|product|order|session)id)$"
 )
 _TIME_NAME = re.compile(r"(^|[\s_.-])(?i:timestamp|ts|date|datetime|epoch)$|_at$")
+# Spreadsheets save a date as its day's number, from 1900 on. That alone could be an amount.
+_DAY_NAME = re.compile(r"(?i)date|signed|sign.?up|joined|created|born|birth|dob|since|_on$")
+_SPREADSHEET_DAY = re.compile(r"[1-5]\d{4}(\.\d+)?")
 _TIME_TEXT = re.compile(
     r"\d{1,4}([-/.])\w{1,3}\1\d{2,4}|\d{1,2}:\d\d|\d{4}-\d\d$|(\d{1,2} [A-Z]\w+|[A-Z]\w+ \d{1,2},) \d{4}"
 )
@@ -45,6 +48,8 @@ def role_of(name: str, kind: DataType, sample: Sequence[Any]) -> Role:
         return Role.EMPTY
     if isinstance(kind, StringType) and not mostly_numbers(cells):
         return _role_of_text(cells)
+    if _DAY_NAME.search(name) and all(_SPREADSHEET_DAY.fullmatch(cell) for cell in cells):
+        return Role.TIME
     return Role.IDENTIFIER if _identifies(cells) else Role.NUMBER
 
 

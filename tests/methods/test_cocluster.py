@@ -133,3 +133,19 @@ print(cluster_lib.CoClustering(k=4).fit(matrix).predict(matrix).tolist())
 def test_faults_are_named(settings, data, message):
     with pytest.raises(InputError, match=message):
         CoClustering(**settings).fit(data)
+
+
+def test_keys_that_spell_numbers_give_the_labels_of_numbers():
+    cells = planted_counts((300, 40), 10, (3, 3)).matrix.tocoo()
+    triples = pd.DataFrame({"user": cells.row, "item": cells.col})
+    estimator = CoClustering(k=3, rowCol="user", columnCol="item")
+    numbers, texts = (
+        estimator.fit(one).predictNoise(one) for one in (triples, triples.astype({"item": str}))
+    )
+    assert numbers.equals(texts)
+
+
+def test_whole_stars_from_generous_and_strict_raters_split_no_group():
+    matrix, rows, _ = planted_levels((1500, 300), signal=0.7, known=0.2, noise=0, seed=4, blocks=(4, 4))
+    stars = (3 + 0.7 * matrix + np.random.default_rng(0).normal(0, 0.4, (1500, 1))).round().clip(1, 5)
+    assert_same_partition(CoClustering().fit(stars).predict(stars), rows, 0.85)

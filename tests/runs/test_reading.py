@@ -152,6 +152,7 @@ def test_other_sources(spark, read, tmp_path):
         ("customer", LongType(), range(0, 3000, 7), Role.IDENTIFIER),
         ("zip", StringType(), ["01067", "10115", "10115"], Role.IDENTIFIER),
         ("created_at", LongType(), [1700000000, 1700000000], Role.TIME),
+        ("signed_up", LongType(), [42005, 45657], Role.TIME),
         ("paid", LongType(), [34, 51, 29, 70, 18, 44], Role.NUMBER),
         ("price", StringType(), ["$1.50", "$2", "NA"], Role.NUMBER),
         ("joined", StringType(), ["31.01.2024", "2024-01-31"], Role.TIME),

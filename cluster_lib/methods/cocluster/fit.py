@@ -12,7 +12,7 @@ from cluster_lib.features.cell_sampling import CellDraw
 from cluster_lib.features.cells import CellReader
 from cluster_lib.features.source import Source
 from cluster_lib.features.survey import Survey
-from cluster_lib.journal import record_choice, stage
+from cluster_lib.journal import log, record_choice, stage
 from cluster_lib.methods.cocluster.choosing_k import MOST_CHOSEN, choose_k
 from cluster_lib.methods.cocluster.column_step import column_step
 from cluster_lib.methods.cocluster.counts import CountScaling, fit_count_scaling
@@ -114,6 +114,8 @@ def _prepare(
     if settings.k is None:
         k, column_k = choose_k(search, k, range(settings.column_k or 1, column_k + 1))
         record_choice("k", [k, column_k], f"k: chose {k} row clusters and {column_k} column clusters")
+        if k == MOST_CHOSEN:
+            log.warning("That is the most that is ever chosen. There may be more, so try giving k")
         scaling, search = fit_level_scaling(sample, reader.gaps_unknown, k, column_k, published, seed)
     return scaling, search, k, column_k
 

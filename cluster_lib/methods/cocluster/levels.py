@@ -14,7 +14,7 @@ class LevelScaling:
     gaps_unknown: bool
     column_levels: Floats
     centre_rows: bool = False
-    """Whether each row's own median is removed, as for raters who are generous or strict."""
+    """Whether each row's own level is removed, as for raters who are generous or strict."""
     low: float = -1e300
     high: float = 1e300
     """Cells outside this fence become unknown."""
@@ -57,7 +57,7 @@ def _scale(
             for cell in stored:
                 new_columns[kept], scaled[kept] = columns[cell], values[cell] - levels[columns[cell]]
                 kept += np.uint64(1)
-        own_level = np.median(scaled[first:kept]) if centre and kept > first else 0.0
+        own_level = _own_level(scaled[first:kept]) if centre and kept > first else 0.0
         known, kept = range(first, kept), first
         for cell in known:
             value = scaled[cell] - own_level
@@ -65,3 +65,11 @@ def _scale(
             kept += np.uint64((low <= value) & (value <= high))
         new_starts[row + 1] = kept
     return new_starts, new_columns[:kept], scaled[:kept]
+
+
+@kernel
+def _own_level(cells: Floats) -> float:
+    """A mean with wild cells pulled in. The median of whole stars would jump, and so split the raters."""
+    median = np.median(cells)
+    limit = 2 * np.sort(np.abs(cells - median))[3 * len(cells) // 4]
+    return float(median + np.clip(cells - median, -limit, limit).mean())

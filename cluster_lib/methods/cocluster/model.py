@@ -25,6 +25,8 @@ from cluster_lib.methods.footprint import Footprint
 from cluster_lib.methods.labels import Labels
 from cluster_lib.methods.lineage import Lineage
 
+NOISE_DIGITS = 5
+
 
 @dataclass(frozen=True)
 class RowLabeller:
@@ -47,7 +49,7 @@ class RowLabeller:
         confidence = fit.weights.mean(axis=1) * (1 + margins) / 2
         has_values = rows.supports > 0
         faults[np.flatnonzero(faults == Fault.NONE)[~has_values]] = Fault.EMPTY
-        noise = noise[has_values]
+        noise = noise[has_values].round(NOISE_DIGITS)  # its last bits depend on the batch
         return Labels.of_usable_rows(
             faults, self.ids[clusters[has_values]], confidence[has_values], noise / self.reach, noise
         )

@@ -20,6 +20,8 @@ CLIP, WIDE_CLIP, FENCE = 2.0, 10.0, 4.0
 SOLID_CELLS_PER_LINE, SOLID_SHARE = 5, 0.05
 # Lines have levels of their own if their mean residuals vary this many times more than by chance.
 OWN_LEVEL_RATIO = 3.0
+# Spare clusters hide both levels and structure. Fainter structure counts if centring keeps this much of it.
+FAINT_RATIO, KEPT_STRUCTURE = 1.8, 0.6
 # Rows' levels are a nuisance only if what the clusters leave of them is this large beside the patterns.
 LEVEL_SHARE = 0.1
 MEDIAN_OF_CHI_SQUARE, MAD_TO_DEVIATION = 0.455, 1.4826
@@ -57,13 +59,11 @@ def fit_level_scaling(
     if fit_offsets := pilot.column_ratio > OWN_LEVEL_RATIO:
         scaling = replace(scaling, column_levels=_medians(cells.values, cells.columns, width, middle))
         pilot = pilot_of(scaling)
-    if pilot.row_ratio > OWN_LEVEL_RATIO:
+    if pilot.row_ratio > FAINT_RATIO:
         # Groups may differ in their level alone. Then nothing is left without it, and it must stay.
         centred = pilot_of(replace(scaling, centre_rows=True))
-        if (
-            centred.structure > OWN_LEVEL_RATIO
-            and pilot.level_variance > LEVEL_SHARE * centred.pattern_variance
-        ):
+        needed = np.clip(KEPT_STRUCTURE * pilot.structure, FAINT_RATIO, OWN_LEVEL_RATIO)
+        if centred.structure > needed and pilot.level_variance > LEVEL_SHARE * centred.pattern_variance:
             scaling, pilot = replace(scaling, centre_rows=True), centred
     removed = ["rows"] * scaling.centre_rows + ["columns"] * fit_offsets
     record_choice("ownLevels", removed, f"Own levels removed from: {' and '.join(removed) or 'neither side'}")
