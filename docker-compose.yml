@@ -7,6 +7,7 @@ x-spark: &spark
   environment:
     # Kernels are then compiled once for all containers and runs.
     NUMBA_CACHE_DIR: /data/.kernels
+    JAVA_TOOL_OPTIONS:
     SPARK_MASTER_OPTS: -Dspark.master.rest.enabled=false
 
 x-healthy: &healthy

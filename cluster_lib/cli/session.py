@@ -6,6 +6,7 @@ import tempfile
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import accumulate, chain
 from pathlib import Path
 
 from pyspark.errors import PySparkRuntimeError
@@ -29,10 +30,17 @@ _LOCAL_SETTINGS = {
     # Spark's 1 GB is too little where the driver is the executor too; Java's own default is a quarter.
     "spark.driver.memory": f"{max(os.sysconf('SC_PAGE_SIZE') * os.sysconf('SC_PHYS_PAGES') // 2**32, 1)}g",
 }
+# A job on fewer bytes than this is over before optimised code has paid for its compilation.
+_SMALL_INPUT_BYTES = 8 * 2**20
+_SMALL_JOB_SETTINGS = {
+    "spark.driver.defaultJavaOptions": "-XX:TieredStopAtLevel=1",
+    "spark.sql.codegen.wholeStage": "false",
+    "spark.sql.shuffle.partitions": "2",
+}
 
 
 @contextmanager
-def spark_session(master: str | None) -> Iterator[SparkSession]:
+def spark_session(master: str | None, source: str | None = None) -> Iterator[SparkSession]:
     warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
     if existing := SparkSession.getActiveSession():
         with _temporarily(existing, _READER_SETTINGS):
@@ -46,7 +54,7 @@ def spark_session(master: str | None) -> Iterator[SparkSession]:
     elif (master := master or "local[*]").startswith("local"):
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
-        settings |= _LOCAL_SETTINGS
+        settings |= _LOCAL_SETTINGS | (_SMALL_JOB_SETTINGS if source and _is_small(Path(source)) else {})
     if master:
         settings["spark.master"] = master
 
@@ -65,6 +73,15 @@ def spark_session(master: str | None) -> Iterator[SparkSession]:
             yield spark
         finally:
             spark.stop()
+
+
+def _is_small(source: Path) -> bool:
+    """Only a plain local path can be weighed before Spark starts."""
+    try:
+        totals = accumulate(path.stat().st_size for path in chain([source], source.rglob("*")))
+        return all(total < _SMALL_INPUT_BYTES for total in totals)
+    except OSError:
+        return False
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from cluster_lib.kernels.compiled import Floats, Ints, kernel, signed, vector_ke
 from cluster_lib.kernels.distances import candidate_lists, keep_nearest
 
 # Beyond this many dimensions the boxes prune too little, and matrix products win.
-MOST_DIMENSIONS = 8
+MOST_DIMENSIONS = 6
 _DEPTH = 64
 
 

@@ -55,3 +55,18 @@ def test_a_rare_group_beside_a_pile(place, copies):
     points, truth = blobs([[0, 0], [50, 0]], [20_000, 50])
     points, truth = np.vstack([points, np.tile(place, (copies, 1))]), np.r_[truth, [2] * copies]
     assert_same_partition(labels_of(EnsembleClustering(k=3), points), truth)
+
+
+def test_broad_topics_beat_tight_families_of_near_copies():
+    rng = np.random.default_rng(0)
+    points, truth = blobs(0.35 * rng.normal(size=(3, 128)), 500)
+    for family in range(6):  # each lies off to one side of its topic
+        own = slice(250 * family, 250 * family + 50)
+        points[own] = points[own][0] + 0.1 * rng.normal(size=128) + 0.1 * rng.normal(size=(50, 128))
+    assert_same_partition(labels_of(EnsembleClustering(k=3), points), truth, at_least=0.9)
+
+
+def test_a_wide_gaussian_with_most_rows_is_not_split_into_topics():
+    points, truth = blobs(0.6 * np.random.default_rng(0).normal(size=(3, 100)), [1200, 100, 100])
+    points[:, :3] *= 3
+    assert_same_partition(labels_of(EnsembleClustering(k=3), points), truth, at_least=0.99)

@@ -120,7 +120,7 @@ def test_consensus_recovers_planted_groups_of_a_large_graph():
 @pytest.mark.parametrize("spherical", [True, False])
 def test_mixture_posteriors_match_scipy(spherical):
     points, truth = blobs([[0, 0, 0], [3, 0, 0]], [3000, 1000])
-    mixture, _, _ = fit_mixture(Sample(points, np.ones(4000)), truth, spherical)
+    mixture, _, _ = fit_mixture(Sample(points, np.ones(4000)), truth, spherical, steps=40)
     np.testing.assert_allclose(mixture.means, [[0, 0, 0], [3, 0, 0]], atol=0.12)
     whitening = [np.eye(3) * mixture.whitening.item()] * 2 if spherical else mixture.whitening
     densities = np.column_stack(

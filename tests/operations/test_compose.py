@@ -27,7 +27,7 @@ JOBS = {
 @pytest.fixture(scope="module")
 def stack(tmp_path_factory):
     with running_stack(tmp_path_factory.mktemp("compose") / "data") as started:
-        points, truth = gaussians(600_000, 2, 6)
+        points, truth = gaussians(520_000, 2, 6)
         write_points(points, started.data / "points")
         answers = pd.DataFrame(random_groupings(truth, 8, 0), columns=["subset", "group", "id"])
         answers.to_csv(started.data / "answers.csv", index=False)

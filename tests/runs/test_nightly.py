@@ -10,7 +10,7 @@ from pyspark.ml.linalg import Vectors
 
 from cluster_lib import InputError
 from cluster_lib.cli.arguments import parse
-from tests.helpers import ROOT, blobs
+from tests.helpers import ROOT, blobs, frame_of, three_blobs
 
 RUNS = ROOT / "tests/saved/format-1/runs"
 MARKUP = "<script>alert(1)</script>"
@@ -128,3 +128,12 @@ def test_a_report_on_spark_vectors_with_a_null_among_them(spark, desk, method):
     desk.run(f"{method} @vectors --id id --k 2 --handle-invalid keep --out @run")
     page = (desk.folder / "run/report.html").read_text()
     assert "<b>[19]</b> ↑ 2" in page and "null features" in page
+
+
+def test_assign_refuses_a_file_without_rows(spark, desk):
+    frame = frame_of(spark, three_blobs(20)[0])
+    for name, rows in (("full", frame), ("empty", frame.limit(0))):
+        rows.write.parquet(str(desk.folder / name))
+    desk.run("tree @full --id id --k 3 --report none --out @run")
+    assert "no rows" in desk.refusal("assign @run @empty --out @out")
+    assert not (desk.folder / "out").exists()

@@ -21,7 +21,8 @@ from cluster_lib.methods.ensemble.ncut import SIZE_FLOOR
 from cluster_lib.methods.ensemble.rare_groups import LEAST_ROWS, MAINLAND, Islands, find_islands
 from cluster_lib.methods.ensemble.refinement import refine
 from cluster_lib.methods.ensemble.selection import select_members
-from cluster_lib.methods.ensemble.settings import RECIPES, EnsembleSettings, Recipe
+from cluster_lib.methods.ensemble.settings import EnsembleSettings, Recipe, recipe_for
+from cluster_lib.methods.ensemble.topics import broad_topics
 from cluster_lib.methods.ensemble.voting import Vote, prepare_vote
 
 # With no k, a group is rare by the standard of this many clusters.
@@ -29,7 +30,7 @@ TYPICAL_K = 10
 
 
 def fit_ensemble(points: Blocks[Floats], sample: Sample, settings: EnsembleSettings) -> Ensemble:
-    recipe, seed = RECIPES[settings.recipe], settings.seed
+    recipe, seed = recipe_for(settings), settings.seed
 
     with stage("find rare groups"):
         cells = draw_cells(sample, seed)
@@ -53,7 +54,9 @@ def fit_ensemble(points: Blocks[Floats], sample: Sample, settings: EnsembleSetti
     with stage("refine"):
         labeller: Vote | Mixture
         labeller, groups = prepare_vote(coassociation, kept, atom_groups, cells.reach)
-        if recipe.additions and (refined := refine(pool.sample, groups, seed)):
+        if recipe.additions and (
+            refined := refine(pool.sample, groups, seed) or broad_topics(pool.sample, groups, seed)
+        ):
             labeller, groups = refined
         borders = "Gaussian mixture" if isinstance(labeller, Mixture) else "vote"
         record_choice("borders", borders, f"Borders: drawn by {borders}")

@@ -40,14 +40,14 @@ class Mixture:
         return _evaluate(points, self.means, self.whitening, self.log_factors, self.spherical)
 
 
-def fit_mixture(sample: Sample, groups: Ints, spherical: bool) -> tuple[Mixture, Ints, float]:
+def fit_mixture(sample: Sample, groups: Ints, spherical: bool, steps: int) -> tuple[Mixture, Ints, float]:
     """EM from the given groups. Returns the mixture, its groups, and its mean log-likelihood less AIC."""
     k, width = int(groups.max()) + 1, sample.rows.shape[1]
     posteriors: Floats = np.eye(k)[groups]
     origin = sample.rows.mean(axis=0)
     centred = sample.rows - origin
     likelihood = -np.inf
-    for _ in range(EM_STEPS):
+    for _ in range(steps):
         mixture = _maximise(centred, posteriors * sample.weights[:, None], spherical)
         groups, posteriors, densities, _ = mixture.evaluate(centred)
         previous, likelihood = likelihood, float(np.average(densities, weights=sample.weights))

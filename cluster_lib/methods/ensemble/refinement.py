@@ -6,10 +6,12 @@ from cluster_lib.engine.sampling import Sample
 from cluster_lib.engine.threads import in_threads
 from cluster_lib.kernels.compiled import Floats, Ints
 from cluster_lib.kernels.nearest import nearest_rows
-from cluster_lib.methods.ensemble.mixture import Mixture, fit_mixture
+from cluster_lib.methods.ensemble.mixture import EM_STEPS, Mixture, fit_mixture
 
 # Wider data has too few sample rows per covariance entry.
 MOST_FEATURES = 64
+# Multiplications for EM with full covariances. It cuts the steps short only for many wide clusters.
+FULL_EM_BUDGET = 4e10
 # The guard compares this many real and simulated rows by the distance to their fifth real neighbour.
 GUARD_ROWS, GUARD_NEIGHBOUR = 3000, 5
 # Simulated rows may lie this much farther from real ones, in log distance, than real ones do.
@@ -21,11 +23,17 @@ def refine(sample: Sample, groups: Ints, seed: int) -> tuple[Mixture, Ints] | No
     k = int(groups.max()) + 1
     if k == 1 or sample.rows.shape[1] > MOST_FEATURES or len(sample) < max(10, 3 * k):
         return None
-    fits = in_threads(lambda spherical: fit_mixture(sample, groups, spherical), (True, False))
+    full_steps = int(np.clip(FULL_EM_BUDGET / (k * sample.rows.size * sample.rows.shape[1]), 3, EM_STEPS))
+    plans = (True, EM_STEPS), (False, full_steps)
+    fits = in_threads(lambda plan: fit_mixture(sample, groups, *plan), plans)
     mixture, refined, _ = max(fits, key=lambda fit: fit[2])
-    if len(np.unique(refined)) == k and misfit(sample.rows, refined, seed) < MOST_MISFIT:
+    if len(np.unique(refined)) == k and looks_gaussian(sample.rows, refined, seed):
         return mixture, refined
     return None
+
+
+def looks_gaussian(rows: Floats, groups: Ints, seed: int) -> bool:
+    return misfit(rows, groups, seed) < MOST_MISFIT
 
 
 def misfit(rows: Floats, groups: Ints, seed: int) -> float:

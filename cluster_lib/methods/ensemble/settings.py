@@ -1,9 +1,12 @@
 """The ensemble's settings, and the two recipes behind `recipe`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from cluster_lib.settings import PointSettings
+
+# Beyond this k, members and cuts are dear, and a smaller pool does as well.
+MANY_CLUSTERS = 100
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,7 +30,7 @@ class Recipe:
     eigenvectors: int
     oversplit: bool
     additions: bool
-    """Rare groups and the Gaussian refinement."""
+    """Rare groups, the Gaussian refinement and broad topics."""
 
 
 RECIPES = {
@@ -62,3 +65,10 @@ RECIPES = {
         additions=False,
     ),
 }
+
+
+def recipe_for(settings: EnsembleSettings) -> Recipe:
+    recipe = RECIPES[settings.recipe]
+    if recipe.fine_members and (settings.k or 0) > MANY_CLUSTERS:
+        return replace(recipe, pool_size=24, first_members=12, most_members=24)
+    return recipe

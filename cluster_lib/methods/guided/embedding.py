@@ -12,7 +12,7 @@ from cluster_lib.kernels.compiled import Floats
 from cluster_lib.methods.guided.landmarks import Landmarks, place_landmarks
 from cluster_lib.methods.guided.near_far import Guide
 
-FEWEST_FUNCTIONS, FUNCTIONS_PER_CLUSTER = 100, 3
+FEWEST_FUNCTIONS, FUNCTIONS_PER_CLUSTER, MOST_SPARE_FUNCTIONS = 100, 3, 200
 # Rough functions of the graph are damped by this much; Gaussian bumps, which can cross gaps, weigh this much.
 ROUGHNESS, BUMP_WEIGHT = 60.0, 0.9
 # The more flexible the functions, the more closely the fit follows the answers, wrong ones included.
@@ -52,7 +52,8 @@ def embed(sample: Sample, grouped: Floats, factors: Floats, k: int, seed: int) -
     graph /= graph.sum() + 1e-300
     # A faint complete graph is added, so that the parts of a disconnected one have an order too.
     laplacian = np.diag(graph.sum(axis=1) + 1e-5 * masses) - graph - 1e-5 * np.outer(masses, masses)
-    functions, roots = max(FEWEST_FUNCTIONS, FUNCTIONS_PER_CLUSTER * k), np.sqrt(masses)
+    functions = max(FEWEST_FUNCTIONS, min(FUNCTIONS_PER_CLUSTER * k, k + MOST_SPARE_FUNCTIONS))
+    roots = np.sqrt(masses)
     values, vectors = scipy.linalg.eigh(
         laplacian / np.outer(roots, roots), subset_by_index=[0, min(functions, count - 1)]
     )

@@ -11,7 +11,7 @@ from cluster_lib.kernels.compiled import Floats, vector_kernel
 from cluster_lib.kernels.kmeans import random_cells
 from cluster_lib.kernels.nearest import nearest_centre, nearest_rows
 
-LANDMARKS, LANDMARKS_PER_CLUSTER, LLOYD_STEPS, NEAREST = 500, 10, 4, 6
+LLOYD_STEPS, NEAREST = 4, 6
 # Wider rows are cut to this many principal components, as distances beyond them are mostly noise.
 MOST_DIMENSIONS = 50
 # The reach is this multiple of the 99th percentile of the sample's distances to their landmarks.
@@ -52,12 +52,17 @@ class Landmarks:
         return weights, np.sqrt(squares[:, 0]) / self.reach
 
 
+def landmark_count(k: int) -> int:
+    """Ten for each cluster, falling to three for very many, as the embedding costs their number cubed."""
+    return max(500, min(10 * k, 700 + 3 * k))
+
+
 def place_landmarks(sample: Sample, grouped: Floats, factors: Floats, k: int, seed: int) -> Landmarks:
     """A grouped row beyond the reach of the sample's landmarks may be of a rare group, and gets its own."""
     view = View(np.median(sample.rows, axis=0), factors)
     if sample.rows.shape[1] > MOST_DIMENSIONS:
         view = View(view.origin, factors, _principal_axes(view.of(sample.rows)))
-    rows, count = view.of(sample.rows), max(LANDMARKS, LANDMARKS_PER_CLUSTER * k)
+    rows, count = view.of(sample.rows), landmark_count(k)
     places = random_cells(rows, sample.weights, count, LLOYD_STEPS, np.random.default_rng(seed))[0]
     spacings = nearest_rows(places, places, min(2, len(places)))[1][:, -1]
     usual = max(

@@ -15,6 +15,8 @@ from cluster_lib.methods.guided.near_far import Guide
 # The starting clusters count as this many placements each.
 PRIOR = 0.7
 SWEEPS, NATURAL_TRIES, GUIDED_TRIES = 8, 10, 3
+# Over many clusters the luck of a try evens out, so all tries together make at most this many.
+MOST_TRIED_CLUSTERS = 1000
 # The guided start prefers smooth directions by this much.
 SMOOTHNESS = 100
 
@@ -30,8 +32,7 @@ class Naming:
 
 
 def natural_start(embedding: Embedding, k: int, seed: int) -> Ints:
-    directions = unit_rows(embedding.eigenvectors[:, :k])
-    return best_kmeans(directions, embedding.masses, k, NATURAL_TRIES, np.random.default_rng(seed))
+    return _clusters_of(embedding.eigenvectors[:, :k], embedding, k, NATURAL_TRIES, seed)
 
 
 def guided_start(embedding: Embedding, placed: csr_array, guide: Guide, k: int, seed: int) -> Ints:
@@ -42,7 +43,12 @@ def guided_start(embedding: Embedding, placed: csr_array, guide: Guide, k: int, 
     together = seen.T @ (guide.pull @ seen) + np.diag(SMOOTHNESS * (embedding.roughness[1:] + 1e-3))
     directions = vectors @ scipy.linalg.eigh(apart, together)[1][:, ::-1][:, : k - 1]
     directions = np.c_[np.ones(len(directions)), directions / np.sqrt(embedding.masses @ directions**2)]
-    return best_kmeans(unit_rows(directions), embedding.masses, k, GUIDED_TRIES, np.random.default_rng(seed))
+    return _clusters_of(directions, embedding, k, GUIDED_TRIES, seed)
+
+
+def _clusters_of(directions: Floats, embedding: Embedding, k: int, tries: int, seed: int) -> Ints:
+    tries = min(tries, max(MOST_TRIED_CLUSTERS // k, 1))
+    return best_kmeans(unit_rows(directions), embedding.masses, k, tries, np.random.default_rng(seed))
 
 
 def uncertainty(embedding: Embedding, seen: Floats, k: int) -> Floats:
@@ -70,10 +76,10 @@ def name_groups(embedding: Embedding, grouped: Floats, guide: Guide, k: int, see
         for _ in range(SWEEPS):
             loss, before = 1.0, names.copy()
             for (own, groups), foretell in zip(guide.subsets, without_own, strict=True):
-                evidence -= seen[own].T @ names[own]
-                scores = foretell @ evidence
-                names[own] = _match(scores, groups)
-                evidence += seen[own].T @ names[own]
+                scores = foretell @ evidence - foretell @ seen[own].T @ names[own]
+                if (change := _match(scores, groups) - names[own]).any():
+                    names[own] += change
+                    evidence += seen[own].T @ change
                 shares = sharpen(scores)
                 loss += (np.triu(shares @ shares.T - (groups[:, None] == groups), 1) ** 2).sum()
             if np.array_equal(names, before):
@@ -95,4 +101,4 @@ def _match(scores: Floats, groups: Ints) -> Floats:
     names = totals.argmax(axis=1)
     matched, clusters = linear_sum_assignment(totals, maximize=True)
     names[matched] = clusters
-    return np.eye(scores.shape[1])[names[groups]]
+    return (names[groups, None] == np.arange(scores.shape[1])).astype(float)

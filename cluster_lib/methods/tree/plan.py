@@ -21,6 +21,8 @@ SAMPLE_ROWS_PER_SPHERE = 50
 FEWEST_NODES, MOST_NODES, ROWS_PER_NODE, NODE_BYTES = 20_000, 100_000, 100, 48 * 2**20
 # Comparing all pairs, in multiplications: small inputs get exact trees, and large ones stay linear.
 PRODUCT_BUDGET, FEWEST_EXACT_ROWS = 4e10, 2000
+# Narrower rows are compared no faster, as sifting the products then costs more than making them.
+LEAST_PRODUCT_WIDTH = 32
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,8 @@ def make_plan(points: Blocks[Floats], sample: Sample, settings: TreeSettings) ->
     else:
         spheres = _automatic_spheres(points, sample, distinct, settings.seed)
     nodes = min(np.clip(distinct / ROWS_PER_NODE, FEWEST_NODES, MOST_NODES), NODE_BYTES / (8 * width))
-    exact_rows = np.clip(PRODUCT_BUDGET / (distinct * width), FEWEST_EXACT_ROWS, FEWEST_SPHERE_ROWS)
+    affordable = PRODUCT_BUDGET / (distinct * max(width, LEAST_PRODUCT_WIDTH))
+    exact_rows = np.clip(affordable, FEWEST_EXACT_ROWS, FEWEST_SPHERE_ROWS)
     spread = np.linalg.norm(sample.rows - np.median(sample.rows, axis=0), axis=1)
     return Plan(
         spheres,
