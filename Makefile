@@ -25,7 +25,8 @@ bundle: $(VENV)/operations
 test: $(VENV)/ready
 	$(RUN) pytest $(ARGS)
 
-operations-test: install-test submit-test storage-test kill-test connect-test spark-4.0-test airflow-test compose-test
+# Longest first, for `make --jobs`.
+operations-test: compose-test airflow-test kill-test submit-test connect-test spark-4.0-test install-test storage-test
 
 install-test storage-test kill-test: $(VENV)/operations
 	$(RUN) pytest tests/operations/test_$(@:-test=).py $(ARGS)

@@ -45,16 +45,10 @@ class _Scoring(NamedTuple):
     total_mass: float
     k: int
     """0 while k is being chosen."""
-    heavy_first: bool
 
 
-def cut_tree(
-    graph: Graph, pieces: int, k: int | None, fixed_values: Floats | None = None, heavy_first: bool = False
-) -> Splits:
-    """Split best first, as suits a final count of k. `fixed_values` are logs, one for each tree edge.
-
-    `heavy_first` weighs each split by its piece's mass, which makes the pieces more even.
-    """
+def cut_tree(graph: Graph, pieces: int, k: int | None, fixed_values: Floats | None = None) -> Splits:
+    """Split best first, as suits a final count of k. `fixed_values` are logs, one for each tree edge."""
     if len(graph.masses) == 1:
         return Splits(np.zeros(1, np.int64), np.empty(0, np.int64), np.empty(0))
     tree = rooted(graph.tree.starts.astype(np.int64), graph.tree.ends.astype(np.int64))
@@ -68,7 +62,6 @@ def cut_tree(
         np.empty(0) if fixed_values is None else fixed_values[tree.edges],
         float(graph.masses.sum()),
         k or 0,
-        heavy_first,
     )
     own = np.zeros((len(places), 4))
     own[:, _MASS], own[:, _SPARSITY] = graph.masses[tree.nodes], graph.sparsity_sums[tree.nodes]
@@ -147,7 +140,7 @@ def _score_edges(
     parents: Ints, piece: Ints, own: Floats, sums: Floats, scoring: _Scoring, piece_count: int, values: Floats
 ) -> float:
     """Fill in the log value of the edge above each node but the piece's top. Returns the piece's mass."""
-    log_lengths, edge_sparsities, fixed, total_mass, k, heavy_first = scoring
+    log_lengths, edge_sparsities, fixed, total_mass, k = scoring
     for node in piece:
         for column in range(4):
             sums[node, column] = own[node, column]
@@ -158,7 +151,6 @@ def _score_edges(
             sums[parent, column] += sums[node, column]
     mass, sparsity = sums[piece[0], _MASS], sums[piece[0], _SPARSITY]
     small = SMALL_OF_CLUSTER * total_mass / max(k, piece_count + 1) if k else SMALL_OF_PIECE * mass
-    divisor = 1.0 if heavy_first else mass
 
     for node in piece[1:]:
         below = sums[node, _MASS]
@@ -170,7 +162,7 @@ def _score_edges(
             value += GAP_POWER * max(log_lengths[node] - sides - GAP_FROM, 0.0)
         if min(below, above) < small and log_mcut < LEAST_LOG_MCUT:
             value -= LAST_RESORT
-        values[node] = fixed[node] if len(fixed) else value + np.log(below * above / (divisor * cut))
+        values[node] = fixed[node] if len(fixed) else value + np.log(below * above / (mass * cut))
     return mass
 
 

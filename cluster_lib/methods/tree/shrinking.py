@@ -73,7 +73,7 @@ def shrink(
             edges,
             edge_sparsities,
         )
-        nodes = cut_tree(graph, node_count, k=node_count, heavy_first=True).pieces
+        nodes = cut_tree(graph, node_count, k=node_count).pieces
 
     numbers = sphere * SPHERE_STRIDE + nodes
     no_strength = np.zeros(len(edges.starts))
