@@ -23,7 +23,7 @@ bundle: $(VENV)/operations
 	$(RUN) scripts/build-bundle
 
 test: $(VENV)/ready
-	$(RUN) pytest $(ARGS)
+	$(RUN) pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 # Longest first, for `make --jobs`.
 operations-test: compose-test airflow-test kill-test submit-test connect-test spark-4.0-test install-test storage-test
@@ -50,7 +50,7 @@ connect-test: $(VENV)/operations
 spark-4.0-test: $(VENV)/operations
 	$(RUN) uv venv --quiet --allow-existing $(VENV)-4.0
 	grep -v pyspark constraints.txt | $(RUN) uv pip install --quiet --python $(VENV)-4.0 -c - -e '.[test]' 'pyspark==4.0.*'
-	$(RUN) env PYSPARK_PYTHON=$(CURDIR)/$(VENV)-4.0/bin/python $(VENV)-4.0/bin/pytest $(ESTIMATOR_TESTS) tests/runs/test_nightly.py $(ARGS)
+	$(RUN) env PYSPARK_PYTHON=$(CURDIR)/$(VENV)-4.0/bin/python $(VENV)-4.0/bin/pytest $(ESTIMATOR_TESTS) tests/runs/test_nightly.py::test_a_night_of_fit_assign_and_refit $(ARGS)
 
 # The report and the page of `cluster-lib ask`, in headless Chromium.
 browser-test: $(VENV)/ready

@@ -54,7 +54,7 @@ def spark_session(master: str | None, source: str | None = None) -> Iterator[Spa
     elif (master := master or "local[*]").startswith("local"):
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
-        settings |= _LOCAL_SETTINGS | (_SMALL_JOB_SETTINGS if source and _is_small(Path(source)) else {})
+        settings |= _LOCAL_SETTINGS | (_SMALL_JOB_SETTINGS if source and is_small(Path(source)) else {})
     if master:
         settings["spark.master"] = master
 
@@ -75,7 +75,7 @@ def spark_session(master: str | None, source: str | None = None) -> Iterator[Spa
             spark.stop()
 
 
-def _is_small(source: Path) -> bool:
+def is_small(source: Path) -> bool:
     """Only a plain local path can be weighed before Spark starts."""
     try:
         totals = accumulate(path.stat().st_size for path in chain([source], source.rglob("*")))

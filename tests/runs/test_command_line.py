@@ -13,6 +13,7 @@ import pytest
 from benchmarks.generated import customers, read_labels
 from cluster_lib import CoClusteringModel, EnsembleClusteringModel
 from cluster_lib.cli.main import main
+from cluster_lib.cli.session import is_small
 from tests.helpers import ROOT, assert_same_partition, three_blobs
 
 POINTS, TRUTH = three_blobs(20)
@@ -117,3 +118,12 @@ def test_a_customer_table_needs_no_more_than_id_k_and_impute(spark, tmp_path):
     choices = json.loads((tmp_path / "run/run.json").read_text())["choices"]
     assert choices["leftOut"] == {"signed_up": "a date or time"}
     assert list(choices["categories"]) == ["plan", "region", "newsletter"]
+
+
+def test_only_a_small_local_input_gets_the_quick_start(tmp_path):
+    (tmp_path / "day=1").mkdir()
+    (tmp_path / "day=1/a.csv").write_bytes(bytes(5 * 2**20))
+    assert is_small(tmp_path) and is_small(tmp_path / "day=1/a.csv")
+    (tmp_path / "b.csv").write_bytes(bytes(5 * 2**20))
+    assert not is_small(tmp_path)
+    assert not is_small(tmp_path / "*.csv") and not is_small(Path("s3a://bucket/rows"))
