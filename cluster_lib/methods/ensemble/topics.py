@@ -23,7 +23,10 @@ SAMPLE_ROWS, SAMPLE_ROWS_PER_TOPIC, TRIES = 6000, 20, 10
 def broad_topics(sample: Sample, groups: Ints, seed: int) -> tuple[Mixture, Ints] | None:
     """A spherical mixture and the groups that it gives the sample, or None if the consensus stands."""
     k, rng = int(groups.max()) + 1, np.random.default_rng(seed)
-    if k == 1 or directions_spanned(sample.rows[groups == np.bincount(groups).argmax()]) < CLOUD_DIRECTIONS:
+    if k == 1 or sample.rows.shape[1] < CLOUD_DIRECTIONS:
+        return None
+    cloud = np.flatnonzero(groups == np.bincount(groups).argmax())[:CLOUD_ROWS]
+    if directions_spanned(sample.rows[cloud]) < CLOUD_DIRECTIONS:
         return None
     first = slice(max(SAMPLE_ROWS, SAMPLE_ROWS_PER_TOPIC * k))
     some = sample[first]
@@ -41,7 +44,7 @@ def broad_topics(sample: Sample, groups: Ints, seed: int) -> tuple[Mixture, Ints
 
 def directions_spanned(rows: Floats) -> float:
     """The participation ratio: how many directions of equal variance would make a spread like the rows'."""
-    centred = rows[:CLOUD_ROWS] - rows[:CLOUD_ROWS].mean(axis=0)
+    centred = rows - rows.mean(axis=0)
     centred /= np.abs(centred).max() or 1.0
     gram = centred @ centred.T
     return float(gram.trace() ** 2 / ((gram**2).sum() or 1.0))
